@@ -1,0 +1,1 @@
+"""Says which Kubernetes node will evict, which pods will go, when and why."""

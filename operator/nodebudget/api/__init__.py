@@ -1,0 +1,1 @@
+"""The NodeBudget resource. The CRD is generated from these types."""

@@ -1,0 +1,1 @@
+"""Reading: credentials, lists and watches, kubelet polling, recordings."""

@@ -1,0 +1,1 @@
+"""Pure functions over typed values: no I/O, clock, Kopf or Prometheus."""

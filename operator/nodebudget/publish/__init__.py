@@ -1,0 +1,1 @@
+"""Writing: NodeBudget objects, Prometheus metrics, Events and log records."""

@@ -1,0 +1,1 @@
+"""The operator process: Kopf handlers, settings, the Lease and health. Wiring only."""
