@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: install lint
+.PHONY: install lint test
 
 install: $(READY)
 
@@ -17,3 +17,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test: $(READY)
+	$(BIN)/python -m lab.tools
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet $(ARGS)
