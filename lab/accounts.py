@@ -1,6 +1,5 @@
 """Service accounts with chosen rights, to see the operator as something less than an administrator."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +14,7 @@ def grant(plane: ControlPlane, account: str, rules: Sequence[Json]) -> None:
     """Creates the account NAMESPACE/NAME and gives it exactly these cluster-wide rules."""
     namespace, name = account.split("/")
     role = {"name": f"lab-{namespace}-{name}"}
-    objects = [
+    objects: list[Json] = [
         {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": namespace}},
         {"apiVersion": f"{RBAC}/v1", "kind": "ClusterRole", "metadata": role, "rules": list(rules)},
         {
@@ -27,8 +26,8 @@ def grant(plane: ControlPlane, account: str, rules: Sequence[Json]) -> None:
         },
     ]
     plane.client.ensure_namespace(namespace)
-    manifest = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
-    plane.kubectl("apply", "--server-side", "--validate=false", "-f", "-", stdin=manifest)
+    for body in objects:
+        plane.client.apply(body)
 
 
 def token_of(plane: ControlPlane, account: str) -> str:

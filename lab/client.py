@@ -88,9 +88,13 @@ class Client:
             return self.patch(f"{path_of(created)}/status", {"status": body["status"]})
         return created
 
+    def apply(self, body: Json) -> None:
+        self.text(
+            "PATCH", f"{path_of(body)}?fieldManager=lab&force=true", body, "application/apply-patch+yaml"
+        )
+
     def ensure_namespace(self, name: str) -> None:
-        body = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
-        self.text("PATCH", f"{path_of(body)}?fieldManager=lab", body, "application/apply-patch+yaml")
+        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 
     def status_of(self, node: str) -> Json:
         """The status of a node's NodeBudget; empty until there is one."""

@@ -8,7 +8,9 @@ import pytest
 
 from lab import isolate
 from lab.control_plane import control_plane
+from lab.kubelets import Kubelets
 from lab.operator_process import Operator
+from lab.replay import RECORDINGS
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +23,7 @@ def reference_data():
 
 @pytest.fixture(scope="session")
 def recordings():
-    return Path(__file__).parent / "recordings"
+    return RECORDINGS
 
 
 @pytest.fixture(scope="session")
@@ -63,3 +65,10 @@ def start_operator(plane):
             return operator
 
         yield start
+
+
+@pytest.fixture
+def kubelets(shared_plane):
+    """Simulated kubelets, with certificates from the cluster's authority."""
+    with Kubelets(shared_plane.ca) as simulated:
+        yield simulated
