@@ -1,0 +1,102 @@
+"""The kubelet's eviction signals, and how it observes each in its own summary."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from nodebudget.model.objects import Time, seconds
+from nodebudget.model.summary import FilesystemStats, NodeStats, RuntimeStats
+
+
+class Signal(StrEnum):
+    MEMORY = "memory.available"
+    ALLOCATABLE_MEMORY = "allocatableMemory.available"
+    NODEFS = "nodefs.available"
+    IMAGEFS = "imagefs.available"
+    CONTAINERFS = "containerfs.available"
+    NODEFS_INODES = "nodefs.inodesFree"
+    IMAGEFS_INODES = "imagefs.inodesFree"
+    CONTAINERFS_INODES = "containerfs.inodesFree"
+    PIDS = "pid.available"
+
+
+RESOURCE = {
+    Signal.MEMORY: "memory",
+    Signal.ALLOCATABLE_MEMORY: "memory",
+    Signal.NODEFS: "ephemeral-storage",
+    Signal.IMAGEFS: "ephemeral-storage",
+    Signal.CONTAINERFS: "ephemeral-storage",
+    Signal.NODEFS_INODES: "inodes",
+    Signal.IMAGEFS_INODES: "inodes",
+    Signal.CONTAINERFS_INODES: "inodes",
+    Signal.PIDS: "pids",
+}
+"""What each signal runs short of, in the words of the kubelet's eviction message."""
+
+CONDITION = {
+    "memory": "MemoryPressure",
+    "ephemeral-storage": "DiskPressure",
+    "inodes": "DiskPressure",
+    "pids": "PIDPressure",
+}
+
+
+class Layout(StrEnum):
+    """Where images and the containers' writable layers are kept."""
+
+    SINGLE = "single"
+    SPLIT_DISK = "images and writable layers apart"
+    SPLIT_IMAGE = "only images apart"
+
+
+class Observation(Struct, frozen=True, gc=False):
+    available: int
+    capacity: int
+    time: float  # by the kubelet's clock
+
+
+def observe(node: NodeStats, *, windows: bool, now: float) -> dict[Signal, Observation]:
+    """A signal that lacks a figure is left out: the kubelet cannot act on it either."""
+    found = {}
+
+    def note(signal: Signal, available: int | None, capacity: int | None, time: Time | None) -> None:
+        if available is not None and capacity and 0 < capacity < 2**63 and available <= capacity:
+            found[signal] = Observation(available, capacity, seconds(time) or now)
+
+    whole = node.system_memory("windows-global-commit-memory") if windows else node.memory
+    pods = None if windows else node.system_memory("pods")
+    for signal, memory in ((Signal.MEMORY, whole), (Signal.ALLOCATABLE_MEMORY, pods)):
+        used = memory and (memory.usage_bytes if windows else memory.working_set_bytes)
+        if memory and memory.available_bytes is not None and used is not None:
+            available = (memory.available_bytes + 2**63) % 2**64 - 2**63
+            note(signal, available, available + used, memory.time)
+    runtime = node.runtime or RuntimeStats()
+    for space, inodes, disk in (
+        (Signal.NODEFS, Signal.NODEFS_INODES, node.fs),
+        (Signal.IMAGEFS, Signal.IMAGEFS_INODES, runtime.image_fs),
+        (Signal.CONTAINERFS, Signal.CONTAINERFS_INODES, runtime.container_fs),
+    ):
+        if disk:
+            note(space, disk.available_bytes, disk.capacity_bytes, disk.time)
+            note(inodes, disk.inodes_free, disk.inodes, disk.time)
+    if (limit := node.rlimit) and limit.maxpid is not None and limit.curproc is not None:
+        note(Signal.PIDS, limit.maxpid - limit.curproc, limit.maxpid, limit.time)
+    return found
+
+
+def detect_layout(node: NodeStats) -> Layout:
+    """The summary names no devices, so filesystems are told apart by their figures."""
+    runtime = node.runtime or RuntimeStats()
+    if not node.fs or not runtime.image_fs or _same_disk(node.fs, runtime.image_fs):
+        return Layout.SINGLE
+    if runtime.container_fs and _same_disk(node.fs, runtime.container_fs):
+        return Layout.SPLIT_IMAGE
+    return Layout.SPLIT_DISK
+
+
+def _same_disk(one: FilesystemStats, other: FilesystemStats) -> bool:
+    if one.capacity_bytes != other.capacity_bytes:
+        return False
+    # Two disks of one size differ in free space; one disk read twice differs only by what was just written.
+    apart = abs((one.available_bytes or 0) - (other.available_bytes or 0))
+    return one.time != other.time or apart <= (one.capacity_bytes or 0) // 50
