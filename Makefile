@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: install lint test
+.PHONY: install lint test demo benchmark
 
 install: $(READY)
 
@@ -21,3 +21,10 @@ lint: $(READY)
 test: $(READY)
 	$(BIN)/python -m lab.tools
 	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet $(ARGS)
+
+demo: $(READY)
+	$(BIN)/python -m lab.demo $(ARGS)
+
+benchmark: $(READY)
+	$(BIN)/python -m lab.tools
+	$(BIN)/python -m lab.isolate $(BIN)/python -m benchmarks.scale $(ARGS)

@@ -51,6 +51,13 @@ class Client:
             raise ApiError(reply.status, f"{method} {path}: {reply.data.decode()}")
         return reply.data.decode()
 
+    def open(self, path: str, accept: str = "application/json") -> urllib3.BaseHTTPResponse:
+        """A reply to read as it comes, such as a watch."""
+        headers = self._authorization | {"Accept": accept}
+        return self._pool.request(
+            "GET", self.server + path, headers=headers, preload_content=False, timeout=None
+        )
+
     def request(self, method: str, path: str, body: object = None, media: str = "application/json") -> Json:
         reply: Json = json.loads(self.text(method, path, body, media))
         return reply

@@ -98,7 +98,7 @@ class Replay:
     def _create(self, item: Json) -> Json:
         self._applied[path_of(item)] = item
         if item["kind"] == "Node":
-            return self.client.post(NODES, self.kubelet.advertised_by(item))
+            return self.client.post(NODES, self._node(item))
         if name := item.get("spec", {}).get("priorityClassName"):
             priority = {
                 "apiVersion": "scheduling.k8s.io/v1",
@@ -108,8 +108,16 @@ class Replay:
             self.client.apply(priority | {"value": item["spec"]["priority"]})
         return self.client.create(item)
 
+    def _node(self, recorded: Json) -> Json:
+        """Ready for an hour: the recorded node had just booted, and alerts keep quiet about new nodes."""
+        settled = {"lastTransitionTime": timestamp(self._frames[0][0] + self._shift - 3600)}
+        conditions = [c | settled if c["type"] == "Ready" else c for c in recorded["status"]["conditions"]]
+        return self.kubelet.advertised_by(
+            recorded | {"status": recorded["status"] | {"conditions": conditions}}
+        )
+
     def _update_status(self, item: Json) -> None:
         self._applied[path_of(item)] = item
-        status = (self.kubelet.advertised_by(item) if item["kind"] == "Node" else item)["status"]
+        status = (self._node(item) if item["kind"] == "Node" else item)["status"]
         change = [{"op": "replace", "path": "/status", "value": status}]
         self.client.request("PATCH", f"{path_of(item)}/status", change, "application/json-patch+json")

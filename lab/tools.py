@@ -17,8 +17,6 @@ PACKAGES = {
     "kube-scheduler": f"kubernetes-server=={KUBERNETES}",
     "kubectl": f"kubernetes-client=={KUBERNETES}",
     "helm": "kubernetes-helm==4.2.0",
-    "prometheus": "prometheus==2.34.0",
-    "promtool": "prometheus==2.34.0",
 }
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nodebudget-lab"
 
