@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: install lint test demo benchmark
+.PHONY: install lint test demo benchmark test-kubelet test-kubelet-short
 
 install: $(READY)
 
@@ -21,6 +21,14 @@ lint: $(READY)
 test: $(READY)
 	$(BIN)/python -m lab.tools
 	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet $(ARGS)
+
+test-kubelet: $(READY)
+	$(BIN)/python -m lab.tools etcd kube-apiserver kubectl
+	$(BIN)/python -m lab.guest.packages 1.31 1.33 1.34
+	$(BIN)/python -m lab.isolate $(BIN)/pytest tests/kubelet $(ARGS)
+
+test-kubelet-short:
+	$(MAKE) test-kubelet ARGS="-m short $(ARGS)"
 
 demo: $(READY)
 	$(BIN)/python -m lab.demo $(ARGS)
