@@ -1,0 +1,92 @@
+"""The entry point. It loads only the command that is called, so that offline commands start quickly."""
+
+import os
+import shlex
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+from typer.main import get_command
+
+from nodebudget.cli.errors import Failure, printable
+from nodebudget.cluster.files import InputError
+
+COMMANDS = {
+    "report": "Show which nodes are about to evict, live or from files.",
+    "explain": "Show where a node's memory went, who goes next, and what to do.",
+    "record": "Save a recording for `report -f` and `explain -f`.",
+    "size": "Show what a node of a given size leaves for workloads.",
+    "lint": "Check the requests and limits in manifests.",
+    "quantity": "Show what a quantity means, and what the cgroup gets.",
+    "run": "Run the operator.",
+}
+"""Each is the function of that name in the module of that name."""
+
+_STYLE: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+_COMPLETION_VARIABLE = "_NODEBUDGET_COMPLETE"
+
+
+class _LazyCommands(TyperGroup):
+    """Lists the commands from their summaries, and imports one only when it is named."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, summary in COMMANDS.items():
+            self.add_command(TyperCommand(name, short_help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if (name := args[0]) in COMMANDS:
+            single = typer.Typer(add_completion=False, **_STYLE)
+            single.command(name)(getattr(import_module(f"nodebudget.cli.{name}"), name))
+            self.add_command(get_command(single))
+        return super().resolve_command(ctx, args)
+
+
+app = typer.Typer(cls=_LazyCommands, context_settings=_SETTINGS, invoke_without_command=True, **_STYLE)
+
+
+@app.callback()
+def _nodebudget(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Says which Kubernetes node will evict, which pods will go, when and why.
+
+    \b
+    Examples:
+      nodebudget report
+      nodebudget explain node-a
+      nodebudget lint deploy/
+    """
+    if version:
+        typer.echo(f"nodebudget {import_module('importlib.metadata').version('nodebudget')}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        typer.echo(context.get_help())
+
+
+def main() -> None:
+    as_plugin = Path(sys.argv[0]).name.startswith("kubectl-")
+    # Completion scripts are for a word that the shell can run; kubectl has its own way, below.
+    for_shell = any(argument.endswith("-completion") for argument in sys.argv[1:2])
+    name = "kubectl nodebudget" if as_plugin and not for_shell else "nodebudget"
+    try:
+        sys.exit(app(prog_name=name, standalone_mode=False))
+    except (Failure, InputError) as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = error.format_message()
+    typer.echo(f"error: {printable(' '.join(message.splitlines()))}", err=True)
+    sys.exit(2)
+
+
+def complete_for_kubectl() -> None:
+    """kubectl runs `kubectl_complete-nodebudget` with the words so far, and reads one candidate a line."""
+    words = ["nodebudget", *(sys.argv[1:] or [""])]
+    os.environ.update({"COMP_WORDS": shlex.join(words), "COMP_CWORD": str(len(words) - 1)})
+    os.environ[_COMPLETION_VARIABLE] = "complete_bash"
+    app(prog_name="nodebudget")

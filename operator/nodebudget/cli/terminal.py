@@ -1,0 +1,63 @@
+"""Output for people. Text from a cluster or a file stays text; rich honours NO_COLOR and pipes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from nodebudget.cli.errors import printable
+
+Cell = str | tuple[str, str]
+"""A text, or a text and its style."""
+
+_GAP = 3
+
+
+class PlainTextConsole(Console):
+    """Reads no markup in strings, and lets no control character through but the line break."""
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+    def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
+        for segment in super().render(renderable, options):
+            if segment.control or segment.text.isprintable():
+                yield segment
+            else:
+                yield Segment("\n".join(map(printable, segment.text.split("\n"))), segment.style)
+
+
+console = PlainTextConsole()
+messages = PlainTextConsole(stderr=True)
+
+
+def warn(message: str) -> None:
+    messages.print(f"warning: {printable(message)}", style="yellow", soft_wrap=True)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[str], None]]:
+    """A spinner on standard error when that is a terminal. Yields a function that changes its text."""
+    if not messages.is_terminal:
+        yield lambda _: None
+        return
+    with messages.status(messages.render_str(printable(doing))) as status:
+        yield lambda text: status.update(messages.render_str(printable(text)))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Columns as kubectl prints them: one line a row, nothing cut, so that grep and awk work."""
+    table = [[(header, "bold") for header in headers]]
+    for row in rows:
+        styled = [(cell, "") if isinstance(cell, str) else cell for cell in row]
+        table.append([(printable(text) or "-", style) for text, style in styled])
+    widths = [max(cell_len(text) for text, _ in column) + _GAP for column in zip(*table, strict=True)]
+    segments = []
+    for line in table:
+        for (text, style), width in zip(line, widths, strict=True):
+            segments += [Segment(text, Style.parse(style)), Segment(" " * (width - cell_len(text)))]
+        segments[-1] = Segment.line()
+    console.print(Segments(segments), crop=False, end="")

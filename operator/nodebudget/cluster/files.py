@@ -1,0 +1,68 @@
+"""The one place where a path, a folder or standard input becomes text."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+STANDARD_INPUT = "-"
+MAX_BYTES = 8 << 30
+"""Of one file, once unpacked. kubectl writes about 2.5 GiB for 150,000 ordinary pods."""
+MAX_DEPTH = 100
+"""Of lists and mappings inside each other. A pod with its managed fields reaches about 15."""
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+_CHUNK = 16 << 20
+
+
+class InputError(Exception):
+    """One line that names the input and the cause."""
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"{'standard input' if path == STANDARD_INPUT else path}: {cause}")
+
+
+def find_files(paths: Iterable[str]) -> Iterator[str]:
+    """Each path as given, but for a folder the JSON and YAML files below it, in order of name."""
+    for path in paths:
+        folder = Path(path)
+        if path == STANDARD_INPUT or not path or not folder.is_dir():
+            yield path
+            continue
+        found = [str(file) for file in sorted(folder.rglob("*")) if _is_data(file, folder)]
+        if not found:
+            raise InputError(path, "the folder holds no .json, .jsonl, .ndjson, .yaml or .yml file")
+        yield from found
+
+
+def read_text(path: str, max_bytes: int = MAX_BYTES) -> str:
+    """Compressed or not, in UTF-8 or UTF-16, with or without a byte-order mark."""
+    data = _unpack(path, max_bytes)
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InputError(path, f"not UTF-8 or UTF-16 text (at byte {error.start:,})") from None
+
+
+def _unpack(path: str, max_bytes: int) -> bytearray:
+    from xopen import xopen  # loaded late: every command imports this module
+
+    too_large = InputError(path, f"larger than the limit of {max_bytes >> 20:,} MiB")
+    data = bytearray()
+    try:
+        if path != STANDARD_INPUT and Path(path).stat().st_size > max_bytes:
+            raise too_large
+        with xopen(path, "rb", threads=0) as file:
+            while len(data) <= max_bytes and (chunk := file.read(_CHUNK)):
+                data += chunk
+    except InputError:
+        raise
+    except Exception as error:  # each compression format has errors of its own
+        raise InputError(path, getattr(error, "strerror", None) or f"cannot be unpacked: {error}") from None
+    if len(data) > max_bytes:
+        raise too_large
+    return data
+
+
+def _is_data(file: Path, folder: Path) -> bool:
+    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    return not hidden and file.name.lower().removesuffix(".gz").endswith(_SUFFIXES) and file.is_file()

@@ -1,0 +1,49 @@
+"""YAML that is small on disk can still overflow a parser's stack or expand without end."""
+
+import yaml
+
+from nodebudget.cluster.files import MAX_DEPTH, InputError
+
+MAX_ALIASED_VALUES = 1_000_000
+
+
+def check_yaml(path: str, text: str) -> None:
+    """Raises InputError for bad syntax or past a limit. Text that passes is safe to compose or load."""
+    try:
+        _walk(path, text)
+    except yaml.YAMLError as error:
+        raise InputError(path, describe_yaml_error(error)) from None
+
+
+def describe_yaml_error(error: yaml.YAMLError) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"line {error.problem_mark.line + 1}: not valid YAML: {error.problem}"
+    return f"not valid YAML: {str(error).splitlines()[0]}"
+
+
+def _walk(path: str, text: str) -> None:
+    values = aliased = 0
+    anchored: dict[str | None, tuple[int, int]] = {}  # the size and the height of what each anchor names
+    opened: list[tuple[str | None, int]] = []
+    heights = [0]
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            values += 1
+            anchored[event.anchor] = (1, 0)
+            continue
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            heights.append(0)
+            anchored[event.anchor] = (1, MAX_DEPTH)  # an alias to an open collection nests for ever
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            (anchor, before), height = opened.pop(), heights.pop() + 1
+            anchored[anchor] = (values - before, height)
+            heights[-1] = max(heights[-1], height)
+        elif isinstance(event, yaml.AliasEvent):
+            size, height = anchored.get(event.anchor, (1, 0))
+            values, aliased, heights[-1] = values + size, aliased + size, max(heights[-1], height)
+        if len(opened) + heights[-1] > MAX_DEPTH:
+            raise InputError(path, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if aliased > MAX_ALIASED_VALUES:
+            raise InputError(path, f"its aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")
