@@ -1,0 +1,1 @@
+"""One set of rules for live pods, nodes and manifests."""

@@ -1,0 +1,82 @@
+"""What a Node gives away of its provider and its machine, and the range of what it hides."""
+
+import re
+from collections.abc import Sequence
+
+from nodebudget.model.node import Node
+from nodebudget.model.quantity import GI, MI
+from nodebudget.model.reservations.machine import Feature
+
+HIDDEN_FEATURES = frozenset(
+    {
+        Feature.AZURE_CNI,
+        Feature.IMAGE_STREAMING,
+        Feature.NO_CPU_MINIMUM,
+        Feature.SHARED_CORE,
+        Feature.SIZING_V1,
+    }
+)
+ENI_POD_LIMITS = (4, 8, 11, 12, 17, 20, 29, 35, 44, 58, 89, 100, 118, 198, 234, 242, 247, 345, 394, 452, 737)
+
+_LARGEST_KERNEL_SHARE = 0.08
+_CONSTRAINED_CORES = re.compile(r"standard_[a-z]+([0-9]{1,4})-[0-9]", re.IGNORECASE)
+_CUSTOM_MEMORY = re.compile(r"custom-[a-z0-9]+-([0-9]{1,8})(?:-ext)?$")
+_N1_HIGHCPU = re.compile(r"n1-highcpu-([0-9]{1,3})$")
+_ODD_SIZES = {"f1-micro": 614, "g1-small": 1740}
+
+
+def provider_of(node: Node) -> str:
+    """Distributions come first: providerID names only the cloud beneath them."""
+    labels, version, cloud = node.labels, node.kubelet_version, node.provider_id.partition(":")[0]
+    signs = {
+        "openshift": "node.openshift.io/os_id" in labels or "Linux CoreOS" in node.os_image,
+        "talos": node.os_image.startswith("Talos"),
+        "k3s": "+k3s" in version,
+        "rke2": "+rke2" in version,
+        "kind": cloud == "kind",
+        "minikube": "minikube.k8s.io/name" in labels,
+        "gke": "-gke." in version or "cloud.google.com/gke-nodepool" in labels,
+        "eks": "-eks-" in version or "eks.amazonaws.com/nodegroup" in labels,
+        "aks": cloud == "azure" or any(name.startswith("kubernetes.azure.com/") for name in labels),
+    }
+    return next((provider for provider, shown in signs.items() if shown), "kubelet")
+
+
+def visible_features(node: Node) -> frozenset[Feature]:
+    shown = {
+        Feature.CONTROL_PLANE: "node-role.kubernetes.io/control-plane" in node.labels,
+        Feature.LOCAL_SSD: node.labels.get("cloud.google.com/gke-ephemeral-storage-local-ssd") == "true",
+        Feature.UBUNTU: node.os_image.startswith("Ubuntu"),
+    }
+    return frozenset(feature for feature, present in shown.items() if present)
+
+
+def core_counts(node: Node) -> tuple[int, ...]:
+    """The reported count, and the other one that some machine types reserve for."""
+    reported = node.capacity["cpu"] // 1000
+    if constrained := _CONSTRAINED_CORES.match(node.instance_type):
+        return reported, int(constrained[1])
+    return (reported, reported // 2) if node.instance_type.startswith("h3-") else (reported,)
+
+
+def nominal_sizes(node: Node) -> Sequence[int]:
+    """In Mi: the size that a label gives, or else the round sizes just above the Node's capacity."""
+    machine_type = node.instance_type
+    labelled = node.labels.get("kubernetes.azure.com/sku-memory", "")
+    if labelled.isdecimal():
+        return (int(labelled),)
+    if custom := _CUSTOM_MEMORY.search(machine_type):
+        return (int(custom[1]),)
+    if highcpu := _N1_HIGHCPU.match(machine_type):
+        return (round(int(highcpu[1]) * 921.6),)
+    if machine_type in _ODD_SIZES:
+        return (_ODD_SIZES[machine_type],)
+    capacity = node.capacity["memory"] // MI
+    step = 256 if capacity < 8192 else 1024
+    least = -(-capacity // step) * step
+    return range(least, max(least, int(capacity / (1 - _LARGEST_KERNEL_SHARE))) + 1, step)
+
+
+def disk_sizes(storage: int) -> range:
+    """In Gi. The image's own partitions take about 4Gi, and the filesystem a few percent."""
+    return range(-(-storage // GI), storage * 104 // 100 // GI + 6)
