@@ -1,0 +1,24 @@
+"""How kubelets are reached, apart so that a command can offer the choice without loading a client."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+
+class Access(StrEnum):
+    PROXY = "proxy"
+    DIRECT = "direct"
+    OFF = "off"
+
+
+OFF_REASON = "kubelets are not polled: set --kubelet-access to direct or proxy"
+
+
+@dataclass(frozen=True)
+class KubeletOptions:
+    """All but `access` are for `direct`, which needs `service_account` as NAMESPACE/NAME."""
+
+    access: Access = Access.PROXY
+    service_account: str = ""
+    insecure_tls: bool = False
+    ca_file: Path | None = None
