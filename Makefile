@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: install lint test demo benchmark test-kubelet test-kubelet-short
+.PHONY: install lint test demo benchmark test-kubelet test-kubelet-short generate test-monitoring test-image
 
 install: $(READY)
 
@@ -20,7 +20,8 @@ lint: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m lab.tools
-	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet $(ARGS)
+	$(BIN)/python -m lab.prometheus
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet --ignore tests/deploy/slow $(ARGS)
 
 test-kubelet: $(READY)
 	$(BIN)/python -m lab.tools etcd kube-apiserver kubectl
@@ -29,6 +30,20 @@ test-kubelet: $(READY)
 
 test-kubelet-short:
 	$(MAKE) test-kubelet ARGS="-m short $(ARGS)"
+
+test-monitoring: $(READY)
+	$(BIN)/python -m lab.tools
+	$(BIN)/python -m lab.prometheus
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest tests/deploy/slow --ignore tests/deploy/slow/test_image.py $(ARGS)
+
+test-image: $(READY)
+	$(BIN)/python -m lab.tools
+	$(BIN)/python -m lab.guest.packages
+	$(BIN)/python -m lab.image
+	$(BIN)/python -m lab.isolate $(BIN)/pytest tests/deploy/slow/test_image.py $(ARGS)
+
+generate: $(READY)
+	$(BIN)/python -m deploy.generate
 
 demo: $(READY)
 	$(BIN)/python -m lab.demo $(ARGS)

@@ -1,0 +1,125 @@
+image:
+  # No image is published: build one, then push it or load it into the cluster.
+  repository: nodebudget
+  # Empty means the chart's appVersion.
+  tag: ""
+  # sha256:..., which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# A second replica is a warm standby, and brings a disruption budget and anti-affinity with it.
+replicas: 1
+
+kubelet:
+  # direct: call each kubelet with a token that can only read its stats and settings.
+  # proxy:  go through the API server. Grants nodes/proxy, which can run commands in any container.
+  # "off":  requests only: no usage, so no forecast.
+  access: direct
+  # Skip the check of the kubelets' certificates. For self-signed kubelets: see values-kind.yaml.
+  insecureTLS: false
+  # A ConfigMap whose ca.crt signs the kubelets' certificates, where the cluster's CA does not.
+  caConfigMap: ""
+  pollInterval: 15s
+
+# An eviction forecast within this time makes a node High.
+horizon: 15m
+# NodeBudget writes a second, at most.
+writeRate: 20
+logLevel: info
+extraArgs: []
+extraEnv: []
+
+# The kubelet evicts pods that use more than they request first, whatever their priority. So keep
+# the memory request equal to its limit, and request room for the logs.
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+    ephemeral-storage: 128Mi
+  limits:
+    memory: 256Mi
+
+priorityClass:
+  # The chart's own class outranks ordinary workloads in an eviction, and never preempts one.
+  create: true
+  value: 1000000000
+  # Empty means the release's name. With create: false, the name of an existing class.
+  name: ""
+
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+# Replaces the anti-affinity between replicas.
+affinity: {}
+
+viewerRole:
+  # Adds reading NodeBudgets to the built-in view, edit and admin roles.
+  aggregate: true
+
+networkPolicy:
+  enabled: false
+  # Who may read the metrics, as NetworkPolicy peers. Empty means any pod in the cluster.
+  metricsFrom: []
+  # TCP ports of the API server and of the kubelets.
+  apiServerPorts: [443, 6443]
+  kubeletPorts: [10250]
+
+serviceMonitor:
+  enabled: false
+  # What your Prometheus selects by, such as release: kube-prometheus-stack.
+  labels: {}
+  interval: 30s
+  scrapeTimeout: 20s
+  relabelings: []
+  metricRelabelings: []
+
+prometheusRule:
+  enabled: false
+  labels: {}
+
+alerts:
+  # Where you publish docs/alerts.md. Gives each alert a runbook_url.
+  runbookUrl: ""
+  # Added to every alert, for routing.
+  labels: {}
+  # Names of alerts to leave out.
+  disabled: []
+  thresholds:
+    # 2 is High, 1 is Medium.
+    nearEvictionLevel: 2
+    # The operator holds a level for two minutes, so a shorter wait only delays the warning.
+    nearEvictionFor: 0s
+    # How long an eviction counts as recent.
+    evictionWindow: 15m
+    # Critical takes this many recent evictions in one pool, on this many nodes.
+    poolEvictions: 5
+    poolNodes: 2
+    # A pod's use of its own storage limit, and its forecast time to that limit.
+    storageLimitRatio: 0.9
+    storageLimitSeconds: 900
+    noUsageFor: 15m
+    operatorDownFor: 5m
+    # Alerts hold through a gap in the metrics this long, as in a restart. At least two scrapes.
+    restartGap: 2m
+
+dashboards:
+  enabled: false
+  # Empty means the release's namespace.
+  namespace: ""
+  # What Grafana's sidecar selects by.
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}

@@ -1,0 +1,36 @@
+"""PromQL that both dashboards share. Every query drops the scrape's labels, which a hand-over changes."""
+
+from collections.abc import Callable
+
+CLUSTER = 'cluster="$cluster"'
+
+
+def series(metric: str, *matchers: str) -> str:
+    return f"nodebudget_{metric}{{{', '.join((CLUSTER, *matchers))}}}"
+
+
+def latest(metric: str, *matchers: str, by: str = "node") -> str:
+    return f"max by ({by}) ({series(metric, *matchers)})"
+
+
+def budget_split(resource: str, read: Callable[[str], str]) -> dict[str, str]:
+    """The four parts that add up to capacity. `read` turns a metric's name into an expression."""
+    capacity, allocatable, requested, daemonsets = (
+        read(f"node_{figure}_{resource}")
+        for figure in ("capacity", "allocatable", "requested", "daemonset_requested")
+    )
+    return {
+        "Reserved": f"{capacity} - {allocatable}",
+        "DaemonSets": daemonsets,
+        "Requested": f"{requested} - {daemonsets}",
+        "Unrequested": f"clamp_min({allocatable} - {requested}, 0)",
+    }
+
+
+def new_evictions(*matchers: str) -> str:
+    """Evictions in each step. Unlike increase(), it is whole, and counts those during a restart."""
+    total = series("evictions_total", *matchers)
+    return (
+        f"max by (node, cause) (last_over_time({total}[$__interval]) > 0)"
+        f" - max by (node, cause) (last_over_time({total}[10m] offset $__interval)) > 0"
+    )
