@@ -77,7 +77,9 @@ class ControlPlane:
             "kubelet-client-key": to_kubelets,
             "kubelet-preferred-address-types": "InternalIP",
         }
-        command = [self._program("kube-apiserver"), *(f"--{k}={v}" for k, v in flags.items()), *self.flags]
+        overridden = {flag.removeprefix("--").partition("=")[0] for flag in self.flags}
+        usual = [f"--{name}={value}" for name, value in flags.items() if name not in overridden]
+        command = [self._program("kube-apiserver"), *usual, *self.flags]
         self.apiserver = Process(command, self.folder / "apiserver.log")
         with ExitStack() as on_failure:
             on_failure.enter_context(self.apiserver)
@@ -143,7 +145,7 @@ class ControlPlane:
 def control_plane(
     *, address: str = "127.0.0.1", version: str = KUBERNETES, flags: Sequence[str] = ()
 ) -> Iterator[ControlPlane]:
-    """`flags` go to the API server, and win over the usual ones."""
+    """`flags` go to the API server, and replace usual ones of the same name."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nodebudget-lab-")))
         plane = ControlPlane(folder, address, version, flags)

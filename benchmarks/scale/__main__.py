@@ -1,5 +1,6 @@
 """The benchmark's command line, and the order of its steps."""
 
+import gc
 import resource
 import sys
 from contextlib import ExitStack
@@ -38,6 +39,7 @@ def main(
         plane.ensure_crds()
         fleet = Fleet(plane, kubelets, nodes, pods)
         fleet.fill()
+        gc.freeze()  # Or collecting this process's garbage would hold up the kubelets' replies.
         theirs = peer.measure(kube_state_metrics, fleet) if kube_state_metrics else None
         table.show(measure(fleet, minutes, polling, calm, soak), nodes, theirs)
 
