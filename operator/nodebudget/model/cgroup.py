@@ -1,5 +1,7 @@
 """What the kubelet writes to a container's cgroup (v2, 4Ki pages) and to its OOM score."""
 
+from math import ceil, log2
+
 from msgspec import Struct
 
 from nodebudget.model.objects import Container, PodSpec
@@ -26,6 +28,13 @@ def cpu_quota(millicores: int) -> int:
 
 def cpu_shares(millicores: int) -> int:
     return min(max(millicores * 1024 // 1000, 2), 262_144)
+
+
+def cpu_weights(shares: int) -> tuple[int, int]:
+    """Runtimes convert shares to cpu.weight on a line (older ones) or on a curve that maps 1024 to 100."""
+    bits = log2(shares)
+    curved = ceil(round(10 ** ((bits * bits + 125 * bits) / 612 - 7 / 34), 9))
+    return 1 + (shares - 2) * 9999 // 262_142, curved
 
 
 class OomScore(Struct, frozen=True, gc=False):

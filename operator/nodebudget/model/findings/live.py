@@ -12,6 +12,7 @@ from nodebudget.model.cgroup import CFS_PERIOD, cpu_quota
 from nodebudget.model.configz import KubeletConfig
 from nodebudget.model.findings.finding import CATALOGUE, Finding
 from nodebudget.model.findings.spec import Limits
+from nodebudget.model.findings.values import HUGE_CORES
 from nodebudget.model.node import Node
 from nodebudget.model.pod import Pod
 from nodebudget.model.quantity import MI, format_amount
@@ -56,11 +57,12 @@ def node_findings(
 ) -> tuple[Finding, ...]:
     """All but the quiet ones: one for each workload and code, worst first."""
     found = [*from_usage, *(_thresholds_off(node, config) if config else ())]
+    hidden = _QUIET | {"HugeCpu"} if node.capacity.get("cpu", 0) >= HUGE_CORES * 1000 else _QUIET
     found += [
         _about(pod, finding)
         for pod in pods
         for finding in pod.demand.review.findings
-        if finding.code not in _QUIET and not (pod.exempt and finding.code == "NoMemoryRequest")
+        if finding.code not in hidden and not (pod.exempt and finding.code == "NoMemoryRequest")
     ]
     found.sort(key=lambda f: (f.rule.severity.rank, f.code, f.namespace, f.workload, f.name, f.container))
     firsts: dict[tuple[str, str, str], Finding] = {}

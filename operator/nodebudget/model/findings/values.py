@@ -15,8 +15,9 @@ from nodebudget.model.quantity import (
 )
 from nodebudget.model.rounding import rough_bytes
 
+HUGE_CORES = 200
+
 _MILLICORE = 10**6
-_IMPLAUSIBLE_CORES = 200
 _NUMBER_AND_UNIT = re.compile(r"\s*([0-9]*\.?[0-9]+)\s*([A-Za-z]*)\s*")
 _BYTE_UNIT = re.compile(r"([KMGTPE])i?b?", re.IGNORECASE)
 
@@ -45,7 +46,7 @@ def exact_decimal(nanos: int) -> str:
 
 
 def _check_cpu(quantity: Quantity, written: Written, field: str) -> Finding | None:
-    if quantity.nanos >= _IMPLAUSIBLE_CORES * NANO:
+    if quantity.nanos >= HUGE_CORES * NANO:
         cores = exact_decimal(quantity.nanos)
         return Finding("HugeCpu", f"{field} {written} is {cores} cores{_suggestion('cpu', written)}")
     if quantity.nanos % _MILLICORE:

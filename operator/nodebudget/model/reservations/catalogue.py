@@ -61,3 +61,4 @@ _MODELS = (
 # fmt: on
 
 MODELS = {model.name: model for model in _MODELS}
+PROVIDERS = tuple(dict.fromkeys(model.provider for model in _MODELS))

@@ -16,7 +16,14 @@ HIDDEN_FEATURES = frozenset(
         Feature.SIZING_V1,
     }
 )
-ENI_POD_LIMITS = (4, 8, 11, 12, 17, 20, 29, 35, 44, 58, 89, 100, 118, 198, 234, 242, 247, 345, 394, 452, 737)
+# Interfaces x (addresses - 1) + 2, for every EC2 instance type as of July 2026.
+# fmt: off
+ENI_POD_LIMITS = (
+    4, 8, 10, 11, 12, 17, 18, 20, 29, 30, 35, 38, 40, 44, 51, 58, 59, 78, 89, 100, 118, 147, 158, 176, 198,
+    234, 247, 254, 292, 314, 321, 345, 350, 392, 394, 437, 492, 506, 590, 632, 737, 758, 786,
+    1010, 1178, 1514,
+)
+# fmt: on
 
 _LARGEST_KERNEL_SHARE = 0.08
 _CONSTRAINED_CORES = re.compile(r"standard_[a-z]+([0-9]{1,4})-[0-9]", re.IGNORECASE)
@@ -63,7 +70,7 @@ def nominal_sizes(node: Node) -> Sequence[int]:
     """In Mi: the size that a label gives, or else the round sizes just above the Node's capacity."""
     machine_type = node.instance_type
     labelled = node.labels.get("kubernetes.azure.com/sku-memory", "")
-    if labelled.isdecimal():
+    if labelled.isdecimal() and len(labelled) < 10:
         return (int(labelled),)
     if custom := _CUSTOM_MEMORY.search(machine_type):
         return (int(custom[1]),)

@@ -41,7 +41,7 @@ def aks_hardened(machine: Machine) -> KubeletConfig:
     return KubeletConfig(
         eviction_hard=_AKS | {"memory.available": f"{hard}Mi"},
         eviction_soft=soft_thresholds,
-        eviction_soft_grace_period={"memory.available": "30s"},
+        eviction_soft_grace_period=dict.fromkeys(_NODEFS, "2m") | {"memory.available": "30s"},
         kube_reserved=_amounts(_aks_cpu(machine), memory),
         system_reserved=_amounts(100, system, 1024),
         enforce_node_allocatable=("pods",),
@@ -134,7 +134,7 @@ def _gke(machine: Machine, cpu_cap: float, memory_cap: float) -> KubeletConfig:
         storage = min(25 + 25 * max(round(disk / _LOCAL_SSD_GI), 1), 100)
     else:
         storage = min(disk // 2, 6 + disk * 35 // 100, 100)
-    return _linux(_COMMON, kube=_amounts(int(cpu), int(memory), storage * 1024))
+    return _linux(_COMMON | {"pid.available": "10%"}, kube=_amounts(int(cpu), int(memory), storage * 1024))
 
 
 def _openshift_auto(machine: Machine, hundredths_of_gi: float) -> KubeletConfig:

@@ -1,0 +1,110 @@
+"""`size`: the reservation models, run forwards."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from nodebudget.cli import size_input as given
+from nodebudget.cli.errors import Failure
+from nodebudget.cli.output import Output, OutputOption, print_data
+from nodebudget.cli.size_output import as_data, print_sizings
+from nodebudget.cli.terminal import warn
+from nodebudget.model.configz import KubeletConfig
+from nodebudget.model.objects import Resources
+from nodebudget.model.quantity import format_amount
+from nodebudget.model.reservations.catalogue import MODELS, PROVIDERS, Model
+from nodebudget.model.reservations.machine import Feature
+from nodebudget.model.reservations.sizing import Plan, choose_model, size_node
+
+_NAMES = sorted({*PROVIDERS, *MODELS})
+
+
+class System(StrEnum):
+    LINUX = "linux"
+    WINDOWS = "windows"
+
+
+def _option(metavar: str, help: str, **settings: Any) -> Any:
+    return typer.Option(metavar=metavar, help=help, show_default=False, **settings)
+
+
+def size(
+    provider: Annotated[
+        list[str],
+        _option(
+            "NAME",
+            f"{', '.join(PROVIDERS)}; or one model, such as aks-pre-1.29.",
+            autocompletion=lambda: _NAMES,
+        ),
+    ],
+    cpu: Annotated[list[str], _option("CORES", "The machine's cores.")],
+    memory: Annotated[list[str], _option("QUANTITY", "The machine's advertised memory.")],
+    os: Annotated[System | None, typer.Option(help="The node's system.", case_sensitive=False)] = None,
+    kubernetes_version: Annotated[str, _option("1.NN", "Picks the provider's model for that version.")] = "",
+    max_pods: Annotated[int | None, _option("N", "The kubelet's maxPods.", min=1, max=10_000)] = None,
+    eni_pods: Annotated[
+        int | None, _option("N", "EKS: the instance type's pod limit, if not --max-pods.", min=1, max=10_000)
+    ] = None,
+    disk: Annotated[str, _option("QUANTITY", "The node's disk, to size ephemeral storage too.")] = "",
+    kernel_share: Annotated[str, _option("PERCENT", "Memory that the Node never reports; often 2-4%.")] = "0",
+    feature: Annotated[list[Feature] | None, _option("NAME", f"One of {', '.join(Feature)}.")] = None,
+    daemonsets: Annotated[
+        str, _option("AMOUNTS", "What DaemonSets request: cpu=300m,memory=1Gi,pods=6.")
+    ] = "",
+    pod: Annotated[
+        str, _option("AMOUNTS", "Count the pods of this request that fit: cpu=1,memory=2Gi.")
+    ] = "",
+    kube_reserved: Annotated[str, _option("AMOUNTS", "Overrides the model: cpu=100m,memory=1Gi.")] = "",
+    system_reserved: Annotated[str, _option("AMOUNTS", "Overrides the model.")] = "",
+    eviction_hard: Annotated[str, _option("THRESHOLDS", "Overrides the model: memory.available=750Mi.")] = "",
+    output: OutputOption = Output.TABLE,
+) -> None:
+    """Show what a node of a given size leaves for workloads.
+
+    To compare, repeat --provider, --cpu and --memory, or give them comma-separated lists.
+
+    \b
+    Examples:
+      nodebudget size --provider gke --cpu 4 --memory 16Gi --pod cpu=250m,memory=1Gi
+      nodebudget size --provider aks --cpu 2,8,32 --memory 8Gi,32Gi,128Gi --daemonsets memory=1Gi
+      nodebudget size --provider aks,gke,eks --cpu 4 --memory 16Gi --max-pods 58 --disk 100Gi
+    """
+    plan = Plan(
+        max_pods=max_pods,
+        eni_pods=eni_pods,
+        disk=given.read_machine_bytes("--disk", disk) if disk else 0,
+        kernel_share=given.read_share("--kernel-share", kernel_share),
+        features=frozenset(feature or ()),
+        overrides=KubeletConfig(
+            kube_reserved=_reserved("--kube-reserved", kube_reserved),
+            system_reserved=_reserved("--system-reserved", system_reserved),
+            eviction_hard=given.read_thresholds(eviction_hard),
+        ),
+        daemon_sets=given.read_amounts("--daemonsets", daemonsets, (*given.RESOURCES, "pods")),
+        pod=given.read_amounts("--pod", pod),
+    )
+    if "ephemeral-storage" in plan.pod and not plan.disk:
+        raise Failure("--pod asks for ephemeral-storage: give --disk")
+    minor_version = given.read_minor_version(kubernetes_version) if kubernetes_version else None
+    sizes = given.read_sizes(cpu, memory)
+    try:
+        names = dict.fromkeys(name.lower() for name in given.read_list(provider))
+        models = [choose_model(name, os, minor_version) for name in names]
+        sizings = [size_node(model, cores, amount, plan) for model in models for cores, amount in sizes]
+    except ValueError as error:
+        raise Failure(str(error)) from None
+    _warn_of_idle_features(models, plan)
+    if output.is_data:
+        print_data([as_data(sizing) for sizing in sizings], output)
+    else:
+        print_sizings(sizings)
+
+
+def _reserved(option: str, text: str) -> Resources:
+    return {name: format_amount(name, amount) for name, amount in given.read_amounts(option, text).items()}
+
+
+def _warn_of_idle_features(models: list[Model], plan: Plan) -> None:
+    for feature in sorted(plan.features.difference(*(model.features for model in models))):
+        warn(f"--feature {feature} changes nothing in {', '.join(model.name for model in models)}")
