@@ -7,11 +7,14 @@ from pathlib import Path
 STANDARD_INPUT = "-"
 MAX_BYTES = 8 << 30
 """Of one file, once unpacked. kubectl writes about 2.5 GiB for 150,000 ordinary pods."""
+MAX_EXPANSION = 500
+"""Of a compressed file that unpacks to more than 256 MiB. A recording reaches about 50."""
 MAX_DEPTH = 100
 """Of lists and mappings inside each other. A pod with its managed fields reaches about 15."""
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 _CHUNK = 16 << 20
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class InputError(Exception):
@@ -34,11 +37,11 @@ def find_files(paths: Iterable[str]) -> Iterator[str]:
         yield from found
 
 
-def read_text(path: str, max_bytes: int = MAX_BYTES) -> str:
+def read_text(path: str, max_bytes: int = MAX_BYTES, *, errors: str = "strict") -> str:
     """Compressed or not, in UTF-8 or UTF-16, with or without a byte-order mark."""
     data = _unpack(path, max_bytes)
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         raise InputError(path, f"not UTF-8 or UTF-16 text (at byte {error.start:,})") from None
 
@@ -46,21 +49,26 @@ def read_text(path: str, max_bytes: int = MAX_BYTES) -> str:
 def _unpack(path: str, max_bytes: int) -> bytearray:
     from xopen import xopen  # loaded late: every command imports this module
 
-    too_large = InputError(path, f"larger than the limit of {max_bytes >> 20:,} MiB")
     data = bytearray()
     try:
-        if path != STANDARD_INPUT and Path(path).stat().st_size > max_bytes:
-            raise too_large
+        packed = 0 if path == STANDARD_INPUT else Path(path).stat().st_size  # 0 for a pipe too
+        _check_size(path, packed, packed, max_bytes)
         with xopen(path, "rb", threads=0) as file:
-            while len(data) <= max_bytes and (chunk := file.read(_CHUNK)):
+            while chunk := file.read(_CHUNK):
                 data += chunk
+                _check_size(path, len(data), packed, max_bytes)
     except InputError:
         raise
     except Exception as error:  # each compression format has errors of its own
         raise InputError(path, getattr(error, "strerror", None) or f"cannot be unpacked: {error}") from None
-    if len(data) > max_bytes:
-        raise too_large
     return data
+
+
+def _check_size(path: str, size: int, packed: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise InputError(path, f"larger than the limit of {max_bytes >> 20:,} MiB")
+    if packed and size > max(256 << 20, packed * MAX_EXPANSION):
+        raise InputError(path, f"unpacks to more than the limit of {MAX_EXPANSION} times its size")
 
 
 def _is_data(file: Path, folder: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import yaml
 
-from nodebudget.cluster.files import MAX_DEPTH, InputError
+from nodebudget.cluster.files import MAX_DEPTH, TOO_DEEP, InputError
 
 MAX_ALIASED_VALUES = 1_000_000
 
@@ -44,6 +44,6 @@ def _walk(path: str, text: str) -> None:
             size, height = anchored.get(event.anchor, (1, 0))
             values, aliased, heights[-1] = values + size, aliased + size, max(heights[-1], height)
         if len(opened) + heights[-1] > MAX_DEPTH:
-            raise InputError(path, f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise InputError(path, TOO_DEEP)
         if aliased > MAX_ALIASED_VALUES:
             raise InputError(path, f"its aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")

@@ -1,0 +1,61 @@
+"""The options that several commands share, with kubectl's names."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nodebudget.cli.errors import Failure
+from nodebudget.cluster.access import Access
+from nodebudget.model.duration import parse_duration
+
+NodesArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="[NODE]...", help="Only these nodes.", show_default=False)
+]
+SelectorOption = Annotated[
+    str, typer.Option("--selector", "-l", metavar="SELECTOR", help="Only nodes with these labels.")
+]
+FilesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--filename",
+        "-f",
+        metavar="PATH",
+        help="Read a dump or recording, not a cluster: a file, a folder, or - for stdin. Repeatable.",
+    ),
+]
+SampleOption = Annotated[
+    str,
+    typer.Option(metavar="DURATION", help="Watch the live cluster for this long first, to get a forecast."),
+]
+IntervalOption = Annotated[str, typer.Option(metavar="DURATION", help="The time between two samples.")]
+HorizonOption = Annotated[
+    str, typer.Option(metavar="DURATION", help="An eviction forecast within this time is a High risk.")
+]
+KubeconfigOption = Annotated[
+    str | None, typer.Option(metavar="PATH", help="The kubeconfig, if not $KUBECONFIG or ~/.kube/config.")
+]
+ContextOption = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
+KubeletAccessOption = Annotated[
+    Access, typer.Option(help="How to read usage: through the API server, from the kubelets, or not at all.")
+]
+KubeletAccountOption = Annotated[
+    str, typer.Option(metavar="NAMESPACE/NAME", help="For direct: the account whose token kubelets get.")
+]
+KubeletCaOption = Annotated[
+    Path | None,
+    typer.Option(metavar="PATH", help="For direct: the kubelets' authority, if not the cluster's."),
+]
+KubeletInsecureOption = Annotated[
+    bool, typer.Option("--kubelet-insecure-tls", help="For direct: accept any kubelet certificate.")
+]
+
+
+def seconds_of(flag: str, text: str, least: float = 0) -> float:
+    try:
+        seconds = parse_duration(text)
+    except ValueError as error:
+        raise Failure(f"{flag}: {error}") from None
+    if seconds < least:
+        raise Failure(f"{flag} must be at least {least:g}s")
+    return seconds
