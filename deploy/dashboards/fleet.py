@@ -9,7 +9,7 @@ from deploy.dashboards import panels
 from deploy.dashboards.frame import FLEET, IN_POOL, NODE, frame
 from deploy.dashboards.panels import RISK_COLOURS, UNKNOWN_COLOUR
 from deploy.dashboards.queries import budget_split, latest, new_evictions, series
-from deploy.dashboards.tables import HIDDEN, POD_LABELS, RISK_CELL, Column, rows
+from deploy.dashboards.tables import POD_LABELS, RISK_CELL, Column, rows
 
 ROWS = 50
 NODES = latest("node_info", IN_POOL, by="node, pool")
@@ -48,7 +48,7 @@ def nearest_nodes() -> table.Panel:
         f"The first {ROWS} nodes by risk, then by forecast, then by their smallest share of headroom.",
         {"node": "Node", "pool": "Pool", "signal": "Signal", "victim": "Next victim", "grower": "Growing"},
         [
-            Column("Urgency", nearest, settings=HIDDEN),
+            Column("Urgency", nearest, shown=False),
             Column("Risk", f"({level}) and on (node) {nearest}", settings=RISK_CELL),
             Column("Eviction in", f"{SECONDS_LEFT} and on (node) {nearest}", "s"),
             Column("Least headroom", f"{HEADROOM} and on (node) {nearest}", "percentunit"),

@@ -25,8 +25,10 @@ def label_variable(name: str, selector: str) -> dashboard.QueryVariable:
     )
 
 
-def link(title: str, url: str) -> dashboard.DashboardLink:
-    return dashboard.DashboardLink(title).type(model.DashboardLinkType.LINK).url(url)
+def link(title: str, uid: str) -> dashboard.DashboardLink:
+    button = dashboard.DashboardLink(title).type(model.DashboardLinkType.LINK).url(f"/d/{uid}")
+    button.build().placement = None  # The SDK's default hides it in a menu.
+    return button.icon("dashboard").include_vars(True).keep_time(True)
 
 
 def frame(
@@ -40,7 +42,7 @@ def frame(
         .time("now-1h", "now")
         .refresh("1m")
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
-        .link(link(other[0], f"/d/{other[1]}").icon("dashboard").include_vars(True).keep_time(True))
+        .link(link(*other))
         .with_variable(dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus"))
         # Without a cluster label this has no value, and cluster="" matches every series.
         .with_variable(label_variable("cluster", "nodebudget_build_info"))

@@ -12,7 +12,6 @@ from deploy.dashboards.frame import NODE
 from deploy.dashboards.panels import RISK_NAMES, columns, table_target
 
 RISK_CELL = [Setting("mappings", [RISK_NAMES]), Setting("custom.cellOptions", {"type": "color-background"})]
-HIDDEN = [Setting("custom.hidden", True)]
 POD_LABELS = {"namespace": "Namespace", "pod": "Pod", "workload": "Workload", "qos_class": "QoS"}
 _NODE_URL = (
     f"/d/{NODE}?${{datasource:queryparam}}&${{cluster:queryparam}}&${{__url_time_range}}"
@@ -25,6 +24,7 @@ class Column(NamedTuple):
     expr: str
     unit: str = "none"
     settings: Sequence[Setting] = ()
+    shown: bool = True
 
 
 def rows(
@@ -50,7 +50,11 @@ def rows(
     )
     for number, column in enumerate(values):
         panel.with_target(table_target(number, column.expr))
-        panel.override_by_name(column.title, [Setting("unit", column.unit), *column.settings])
+        if column.shown:
+            panel.override_by_name(column.title, [Setting("unit", column.unit), *column.settings])
+        else:
+            dropped = {"exclude": {"names": [column.title]}}
+            panel.with_transformation(DataTransformerConfig("filterFieldsByName", options=dropped))
     if "node" in labels:
         panel.override_by_name(labels["node"], [Setting("links", [{"title": "Open node", "url": _NODE_URL}])])
     return panel
