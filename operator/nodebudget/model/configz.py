@@ -16,6 +16,7 @@ class KubeletConfig(Wire, frozen=True):
     system_reserved: Resources | None = None
     reserved_system_cpus: str = field(default="", name="reservedSystemCPUs")
     enforce_node_allocatable: tuple[str, ...] | None = None
+    pod_pids_limit: int = -1
     local_storage_capacity_isolation: bool = True
     image_gc_high_threshold_percent: int = field(default=85, name="imageGCHighThresholdPercent")
 

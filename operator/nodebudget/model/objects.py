@@ -50,8 +50,12 @@ class PodAnnotations(Wire, frozen=True):
     source: str | None = field(default=None, name="kubernetes.io/config.source")
 
 
+class PodLabels(Wire, frozen=True):
+    template_hash: str = field(default="", name="pod-template-hash")
+
+
 class PodMetadata(Metadata, frozen=True):
-    labels: dict[str, str] | None = None
+    labels: PodLabels | None = None
     annotations: PodAnnotations | None = None
     owner_references: tuple[Owner, ...] = ()
 

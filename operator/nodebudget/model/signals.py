@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from nodebudget.model.objects import Time, seconds
+from nodebudget.model.rounding import rough_amount
 from nodebudget.model.summary import FilesystemStats, NodeStats, RuntimeStats
 
 
@@ -100,3 +101,13 @@ def _same_disk(one: FilesystemStats, other: FilesystemStats) -> bool:
     # Two disks of one size differ in free space; one disk read twice differs only by what was just written.
     apart = abs((one.available_bytes or 0) - (other.available_bytes or 0))
     return one.time != other.time or apart <= (one.capacity_bytes or 0) // 50
+
+
+def rough_figure(signal: Signal, amount: float) -> str:
+    return rough_amount(RESOURCE[signal], amount)
+
+
+def rough_rate(signal: Signal, per_second: float) -> str:
+    unit = {"inodes": " inodes", "pids": " processes"}.get(RESOURCE[signal], "")
+    seconds, period = (60, "a minute") if per_second * 60 >= 1 else (3600, "an hour")
+    return f"{rough_figure(signal, per_second * seconds)}{unit} {period}"

@@ -1,10 +1,11 @@
 """The kubelet's `/stats/summary`, cut down to the fields that the model reads. Every figure is optional."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import Meta, field
 
-from nodebudget.model.objects import Reference, Time, Wire
+from nodebudget.model.objects import Reference, Time, Wire, seconds
 
 Figure = Annotated[int, Meta(ge=0, le=2**62)] | None
 
@@ -85,3 +86,17 @@ class NodeStats(Wire, frozen=True):
 class Summary(Wire, frozen=True):
     node: NodeStats
     pods: tuple[PodStats, ...] | None = None
+
+
+def total_use(parts: Iterable[DiskUse | None]) -> tuple[int, int, float | None]:
+    """Bytes, inodes, and when they were measured. Parts are measured apart, so the largest dates the sum."""
+    used = inodes = largest = 0
+    time = None
+    for part in parts:
+        if part:
+            size = part.used_bytes or 0
+            used += size
+            inodes += part.inodes_used or 0
+            if size >= largest:
+                largest, time = size, part.time
+    return used, inodes, seconds(time)

@@ -1,0 +1,191 @@
+"""An assessment as a NodeBudget, and the history that a stored NodeBudget hands on."""
+
+from nodebudget.api import types
+from nodebudget.api.pods import at_risk_pods, eviction_order
+from nodebudget.api.record import eviction_record, recent_evictions, stored_record
+from nodebudget.api.times import optional_timestamp, timestamp
+from nodebudget.model.assessment import Assessment, History
+from nodebudget.model.budget import Budget
+from nodebudget.model.conditions import Condition
+from nodebudget.model.eviction_record import Warned
+from nodebudget.model.level import Ground, Level
+from nodebudget.model.message import message
+from nodebudget.model.node import INSTANCE_TYPE_LABELS, OS_LABEL, POOL_LABELS
+from nodebudget.model.quantity import format_amount
+from nodebudget.model.risk import Risk
+from nodebudget.model.rounding import rough_duration
+from nodebudget.model.signal_risk import SignalRisk
+from nodebudget.model.signals import RESOURCE, Signal, rough_figure
+
+POOL_LABEL = f"{types.GROUP}/pool"
+_COPIED_LABELS = (
+    *POOL_LABELS,
+    *INSTANCE_TYPE_LABELS,
+    OS_LABEL,
+    "kubernetes.io/arch",
+    "topology.kubernetes.io/zone",
+)
+
+
+def to_nodebudget(assessment: Assessment) -> types.NodeBudget:
+    node = assessment.node
+    labels = {name: node.labels[name] for name in _COPIED_LABELS if name in node.labels}
+    owner = types.OwnerReference(api_version="v1", kind="Node", name=node.name, uid=node.uid)
+    metadata = types.Metadata(
+        name=node.name,
+        labels=labels | {POOL_LABEL: node.pool} if node.pool else labels,
+        owner_references=[owner] if node.uid else [],
+    )
+    return types.NodeBudget(
+        api_version=types.API_VERSION, kind=types.KIND, metadata=metadata, status=_status(assessment)
+    )
+
+
+def stored_state(budget: types.NodeBudget) -> tuple[str, History]:
+    """The UID of the node that it was written for, and the history to resume from."""
+    status, time = budget.status, budget.status.observed_time.timestamp()
+    signal = Signal(status.signal) if status.signal else None
+    by_requests = status.basis == "Requests" and status.risk == "Medium"
+    history = History(
+        levels=(
+            Level(Risk[status.risk.upper()], signal, Ground.REQUESTS if by_requests else Ground.USAGE, time),
+        ),
+        warned={
+            pod.uid: Warned(pod.warned_time.timestamp(), time)
+            for pod in status.at_risk_pods
+            if pod.warned_time
+        },
+        record=stored_record(status),
+        conditions=tuple(
+            Condition(c.type, c.status, c.reason, c.last_transition_time.timestamp())
+            for c in status.conditions
+        ),
+    )
+    return next(
+        (owner.uid for owner in budget.metadata.owner_references if owner.kind == "Node"), ""
+    ), history
+
+
+def _status(assessment: Assessment) -> types.Status:
+    used, sentence = assessment.usage.used if assessment.usage else {}, message(assessment)
+    evictions, oom_kills = recent_evictions(assessment.record)
+    return types.Status(
+        risk=assessment.risk.label,
+        basis=assessment.basis,
+        message=sentence,
+        signal=str(assessment.level.signal or ""),
+        expected_eviction_time=optional_timestamp(assessment.eviction_time),
+        top_grower=_top_grower(assessment),
+        reservation=types.Reservation(
+            source=assessment.settings.source.value, model=assessment.settings.model
+        ),
+        resources={
+            name: _resource(name, budget, used.get(name)) for name, budget in assessment.budgets.items()
+        },
+        signals=[_signal(state) for state in assessment.signals.values()],
+        eviction_order=eviction_order(assessment),
+        at_risk_pods=at_risk_pods(assessment),
+        at_risk_pods_total=len(
+            {v.candidate.pod.uid for v in assessment.victims} | {r.pod.uid for r in assessment.limit_risks}
+        ),
+        findings=[
+            types.FindingStatus(
+                code=str(f.code), namespace=f.namespace, name=f.name, container=f.container, message=f.message
+            )
+            for f in assessment.findings[: types.MAX_FINDINGS]
+        ],
+        findings_total=len(assessment.findings),
+        recent_evictions=evictions,
+        recent_oom_kills=oom_kills,
+        eviction_record=eviction_record(assessment.record),
+        observed_time=timestamp(assessment.time),
+        conditions=_conditions(assessment, sentence),
+        display=_display(assessment),
+    )
+
+
+def _resource(name: str, budget: Budget, used: int | None) -> types.Resource:
+    held = budget.withheld
+    return types.Resource(
+        capacity=format_amount(name, budget.capacity),
+        kube_reserved=format_amount(name, held.kube_reserved) if held else None,
+        system_reserved=format_amount(name, held.system_reserved) if held else None,
+        eviction_threshold=format_amount(name, held.eviction_threshold) if held else None,
+        allocatable=format_amount(name, budget.allocatable),
+        requested=format_amount(name, budget.requested),
+        requested_by_daemon_sets=format_amount(name, budget.requested_by_daemon_sets),
+        unrequested=format_amount(name, budget.unrequested),
+        limits=format_amount(name, budget.limits),
+        used=None if used is None else format_amount(name, used),
+    )
+
+
+def _signal(state: SignalRisk) -> types.SignalStatus:
+    resource, unjudged = RESOURCE[state.signal], state.threshold is None and state.risk is Risk.LOW
+    return types.SignalStatus(
+        name=str(state.signal),
+        risk=(Risk.UNKNOWN if unjudged else state.risk).label,
+        capacity=format_amount(resource, state.capacity),
+        available=format_amount(resource, state.available),
+        threshold=None if state.threshold is None else format_amount(resource, state.threshold),
+        headroom=format_amount(resource, state.headroom),
+        expected_eviction_time=optional_timestamp(state.eviction_time),
+    )
+
+
+def _top_grower(assessment: Assessment) -> types.TopGrower | None:
+    grower, state = assessment.top_grower, assessment.leading
+    if grower is None or state is None:
+        return None
+    rate = format_amount(RESOURCE[state.signal], round(grower.rate * 60))
+    if pod := grower.pod:
+        return types.TopGrower(namespace=pod.namespace, name=pod.name, workload=pod.workload, per_minute=rate)
+    return types.TopGrower(outside_pods=True, per_minute=rate)
+
+
+def _conditions(assessment: Assessment, sentence: str) -> list[types.StatusCondition]:
+    over = [name for name, budget in assessment.budgets.items() if budget.unrequested < 0]
+    memory = assessment.budgets.get("memory")
+    limits = (
+        f"memory limits are {_percent(memory.limits, memory.allocatable)} of allocatable" if memory else ""
+    )
+    messages = {
+        "Assessed": "; ".join(assessment.faults[:3]),
+        "EvictionRisk": sentence,
+        "Overcommitted": f"requests exceed allocatable for {', '.join(over)}" if over else limits,
+        "UsageAvailable": assessment.usage_problem,
+    }
+    return [
+        types.StatusCondition(
+            type=c.type,
+            status=c.status,
+            reason=c.reason,
+            message=messages[c.type],
+            last_transition_time=timestamp(c.since),
+        )
+        for c in assessment.conditions
+    ]
+
+
+def _display(assessment: Assessment) -> types.Display:
+    state, time, victim = assessment.leading, assessment.eviction_time, assessment.next_victim
+    requested = {
+        name: _percent(budget.requested, budget.allocatable) for name, budget in assessment.budgets.items()
+    }
+    return types.Display(
+        signal=str(assessment.level.signal or "-"),
+        headroom=rough_figure(state.signal, state.headroom) if state else "-",
+        eta="-"
+        if time is None
+        else "now"
+        if time <= assessment.time
+        else f"~{rough_duration(time - assessment.time)}",
+        next_victim=f"{victim.namespace}/{victim.name}" if victim else "-",
+        cpu_requested=requested.get("cpu", "-"),
+        memory_requested=requested.get("memory", "-"),
+        grower=assessment.top_grower.name if assessment.top_grower else "-",
+    )
+
+
+def _percent(part: int, whole: int) -> str:
+    return f"{part * 100 // whole}%" if whole > 0 else "-"

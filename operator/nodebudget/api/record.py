@@ -1,0 +1,60 @@
+"""The eviction record, to and from the resource: the NodeBudget is where it outlives the process."""
+
+from nodebudget.api.times import timestamp
+from nodebudget.api.types import EvictionRecord, RecentEviction, Status
+from nodebudget.model.eviction_record import Record
+from nodebudget.model.evictions import Cause, Eviction
+
+
+def to_recent_eviction(eviction: Eviction) -> RecentEviction:
+    return RecentEviction(
+        time=timestamp(eviction.time or 0),
+        namespace=eviction.namespace,
+        name=eviction.name,
+        uid=eviction.uid,
+        workload=eviction.workload,
+        container=eviction.container,
+        cause=str(eviction.cause),
+        message=eviction.message,
+        warned_seconds=eviction.warned_seconds,
+    )
+
+
+def recent_evictions(record: Record) -> tuple[list[RecentEviction], list[RecentEviction]]:
+    """The evictions, and the OOM kills."""
+    recent = [to_recent_eviction(each) for each in record.recent]
+    return [each for each in recent if each.cause != Cause.OOM_KILL], [
+        each for each in recent if each.cause == Cause.OOM_KILL
+    ]
+
+
+def eviction_record(record: Record) -> EvictionRecord:
+    return EvictionRecord(
+        totals={str(cause): count for cause, count in sorted(record.totals.items())},
+        counted=sorted(record.counted),
+    )
+
+
+def stored_record(status: Status) -> Record:
+    """Raises ValueError for a cause that does not exist."""
+    recent = [
+        Eviction(
+            uid=each.uid,
+            namespace=each.namespace,
+            name=each.name,
+            workload=each.workload,
+            container=each.container,
+            cause=Cause(each.cause),
+            time=each.time.timestamp(),
+            message=each.message,
+            warned_seconds=each.warned_seconds,
+        )
+        for each in status.recent_evictions + status.recent_oom_kills
+    ]
+    written = status.observed_time.timestamp()
+    return Record(
+        totals={Cause(cause): count for cause, count in status.eviction_record.totals.items()},
+        recent=tuple(sorted(recent, key=lambda each: each.time or 0)),
+        counted=dict.fromkeys(status.eviction_record.counted, written),
+        updated=written,
+    )

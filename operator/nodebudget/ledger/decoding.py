@@ -1,0 +1,34 @@
+"""Turns one object's JSON into typed values, so that a malformed object spoils nothing else."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from nodebudget.model.objects import Metadata
+
+Raw = bytes | msgspec.Raw | dict[str, Any]
+MALFORMED = (ValueError, msgspec.DecodeError, RecursionError)
+
+_Object = TypeVar("_Object")
+
+
+def decode(raw: Raw, kind: type[_Object]) -> _Object:
+    return msgspec.convert(raw, kind) if isinstance(raw, dict) else msgspec.json.decode(raw, type=kind)
+
+
+def salvage(raw: Raw) -> tuple[Metadata, str]:
+    """Whose a malformed object is, as far as that can be told: its names, and the node that it is bound to."""
+    try:
+        body = decode(raw, dict[str, Any])
+    except MALFORMED:
+        body = {}
+
+    def text(section: str, field: str) -> str:
+        part = body.get(section)
+        value = part.get(field) if isinstance(part, dict) else None
+        return value if isinstance(value, str) else ""
+
+    names = Metadata(
+        name=text("metadata", "name"), namespace=text("metadata", "namespace"), uid=text("metadata", "uid")
+    )
+    return names, text("spec", "nodeName")

@@ -1,0 +1,177 @@
+"""Every node's entry, kept up to date from objects in any order."""
+
+from nodebudget.ledger.decoding import MALFORMED, Raw, decode, salvage
+from nodebudget.ledger.entry import Entry, Kubelet
+from nodebudget.model.assess import assess
+from nodebudget.model.assessment import Assessment, History
+from nodebudget.model.configz import KubeletConfig
+from nodebudget.model.evictions import trace_in_event
+from nodebudget.model.node import Node, read_node
+from nodebudget.model.objects import EventObject, NodeObject, PodObject
+from nodebudget.model.pod import identity, read_pod
+from nodebudget.model.risk import Policy
+from nodebudget.model.summary import Summary
+
+
+class Ledger:
+    def __init__(self, policy: Policy | None = None) -> None:
+        self._policy = policy or Policy()
+        self._entries: dict[str, Entry] = {}
+        self._by_node_uid: dict[str, Entry] = {}
+        self._by_pod_uid: dict[str, Entry] = {}
+        self._changed: set[str] = set()
+        self._doubt = ""
+
+    def node(self, name: str) -> Node | None:
+        return self._entries[name].node if name in self._entries else None
+
+    def node_names(self) -> list[str]:
+        return [entry.name for entry in self._by_node_uid.values()]
+
+    def node_uids(self) -> set[str]:
+        return set(self._by_node_uid)
+
+    def pod_uids(self) -> set[str]:
+        return set(self._by_pod_uid)
+
+    def set_stale(self, reason: str) -> None:
+        """While there is a reason to doubt the pods and nodes as a whole, every node is incomplete."""
+        if reason != self._doubt:
+            self._doubt = reason
+            self._changed.update(self.node_names())
+
+    def take_changed(self) -> set[str]:
+        """The nodes to assess again, those that have departed included."""
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def assess(self, name: str, now: float) -> Assessment | None:
+        entry = self._entries.get(name)
+        if entry is None or entry.node is None:
+            return None
+        assessment, entry.history = assess(
+            entry.take_snapshot(entry.node, self._doubt, now), entry.history, now, self._policy
+        )
+        return assessment
+
+    def put_node(self, raw: Raw) -> str:
+        try:
+            node = read_node(decode(raw, NodeObject))
+        except MALFORMED as error:
+            names, _ = salvage(raw)
+            node = Node(name=names.name, uid=names.uid, fault=f"the Node cannot be read ({error})")
+        uid = node.uid or node.name
+        if node.name and (entry := self._entry(node.name)).node != node:
+            if entry.node:
+                del self._by_node_uid[entry.node.uid or entry.name]
+            self.remove_node(uid)
+            entry.set_node(node)
+            self._by_node_uid[uid] = entry
+            self._changed.add(node.name)
+        return uid
+
+    def remove_node(self, uid: str) -> None:
+        if entry := self._by_node_uid.pop(uid, None):
+            entry.set_node(None)
+            self._changed.add(entry.name)
+            self._drop_if_empty(entry)
+
+    def put_pod(self, raw: Raw) -> str:
+        try:
+            body = decode(raw, PodObject)
+            pod = read_pod(body)
+        except MALFORMED as error:
+            names, node_name = salvage(raw)
+            uid = identity(names)
+            self.remove_pod(uid)
+            if node_name:
+                entry = self._bind(uid, node_name)
+                entry.faults[uid] = f"pod {names.namespace}/{names.name} cannot be read ({error})"
+                self._changed.add(node_name)
+            return uid
+        if not body.spec.node_name:
+            return pod.uid
+        entry = self._bind(pod.uid, body.spec.node_name)
+        earlier = entry.pods.get(pod.uid)
+        if earlier != pod:
+            # A container's status holds only its last two runs, so an OOM kill can vanish before it is counted.
+            for trace in earlier.traces if earlier else ():
+                entry.add_trace(trace)
+            entry.pods[pod.uid] = pod
+            entry.faults.pop(pod.uid, None)
+            self._changed.add(entry.name)
+        return pod.uid
+
+    def remove_pod(self, uid: str) -> None:
+        if entry := self._by_pod_uid.pop(uid, None):
+            entry.faults.pop(uid, None)
+            pod = entry.pods.pop(uid, None)
+            for trace in pod.traces if pod else ():
+                entry.add_trace(trace)
+            self._changed.add(entry.name)
+            self._drop_if_empty(entry)
+
+    def put_event(self, raw: Raw) -> str:
+        try:
+            event = decode(raw, EventObject)
+        except MALFORMED:
+            return identity(salvage(raw)[0])
+        if trace := trace_in_event(event):
+            known = self._by_pod_uid.get(trace.uid)
+            if name := known.name if known else event.source.host or event.reporting_instance:
+                self._entry(name).add_trace(trace)
+                self._changed.add(name)
+        return identity(event.metadata)
+
+    def put_summary(self, name: str, summary: Summary, now: float, interval: float = 15) -> None:
+        """`interval` is the time to the next poll. Raises ValueError for a summary that cannot be trusted."""
+        self._touch(name).set_summary(summary, now, interval)
+
+    def put_config(self, name: str, config: KubeletConfig) -> None:
+        """Raises ValueError for a malformed setting."""
+        self._touch(name).set_config(config)
+
+    def put_failure(self, name: str, reason: str) -> None:
+        self._touch(name).kubelet.problem = reason
+
+    def put_config_failure(self, name: str, reason: str) -> None:
+        self._touch(name).kubelet.config_problem = reason
+
+    def restore(self, name: str, stored: tuple[str, History]) -> None:
+        """Takes over the history that was stored for the node with that UID."""
+        uid, history = stored
+        entry = self._touch(name)
+        if entry.node and entry.node.uid == uid:
+            entry.history = history
+
+    def forget_history(self) -> None:
+        for entry in self._entries.values():
+            entry.kubelet, entry.history, entry.settings = Kubelet(), History(), None
+            self._changed.add(entry.name)
+
+    def prune(self, now: float) -> None:
+        """Lets go of old traces that no assessment has come for: on a standby, or for nodes that are gone."""
+        for entry in list(self._entries.values()):
+            entry.age_traces(now)
+            self._drop_if_empty(entry)
+
+    def _entry(self, name: str) -> Entry:
+        return self._entries.get(name) or self._entries.setdefault(name, Entry(name))
+
+    def _touch(self, name: str) -> Entry:
+        """A poll can end after its node has gone; what it brings is then dropped."""
+        if self.node(name) is None:
+            return Entry(name)
+        self._changed.add(name)
+        return self._entries[name]
+
+    def _bind(self, uid: str, node_name: str) -> Entry:
+        entry = self._by_pod_uid.get(uid)
+        if entry is None or entry.name != node_name:
+            self.remove_pod(uid)
+            entry = self._by_pod_uid[uid] = self._entry(node_name)
+        return entry
+
+    def _drop_if_empty(self, entry: Entry) -> None:
+        if not (entry.node or entry.pods or entry.faults or entry.traces):
+            del self._entries[entry.name]

@@ -1,0 +1,129 @@
+"""One node, assessed. The NodeBudget, the metrics and the command line are three views of this result."""
+
+from msgspec.structs import replace
+
+from nodebudget.model.assessment import Assessment, History
+from nodebudget.model.budget import budgets
+from nodebudget.model.cascade import Victim, cascade, exposed_by_requests
+from nodebudget.model.conditions import conditions
+from nodebudget.model.eviction_record import Warned, merge_traces, update_record
+from nodebudget.model.evictions import Cause, Eviction
+from nodebudget.model.findings.live import node_findings
+from nodebudget.model.growth import Scene
+from nodebudget.model.level import QUIET_SECONDS, current_level, gap, hold
+from nodebudget.model.limit_risk import LimitRisk, limit_risks
+from nodebudget.model.pod import Pod
+from nodebudget.model.ranking import Candidate, eviction_order, ranking_request
+from nodebudget.model.risk import Policy, Risk
+from nodebudget.model.samples import Samples
+from nodebudget.model.signal_risk import SignalRisk, judge_signal
+from nodebudget.model.signals import Signal
+from nodebudget.model.snapshot import Snapshot
+from nodebudget.model.thresholds import configured_as
+
+_ORDER_LENGTH = 10
+_DEFAULT_POLICY = Policy()
+
+
+def assess(
+    snapshot: Snapshot, history: History, now: float, policy: Policy = _DEFAULT_POLICY
+) -> tuple[Assessment, History]:
+    node, usage = snapshot.node, snapshot.usage
+    evidence = _evidence(snapshot)
+    record, new_evictions = update_record(history.record, evidence, history.warned, now)
+    counted = [pod for pod in snapshot.pods if not pod.finished]
+    evicted = {each.uid for each in evidence.values() if each.cause is not Cause.OOM_KILL}
+    running = [pod for pod in counted if pod.uid not in evicted] if evicted else counted
+    budget = budgets(node, counted, snapshot.settings.withheld)
+
+    samples = history.samples.extended(usage) if usage else history.samples
+    signals, limits = _judge(snapshot, running, samples, history, policy, now)
+    current = current_level(snapshot, signals, budget.get("memory"), running, record.recent, now)
+    levels = hold(current, history.levels, has_usage=usage is not None)
+    level = levels[0]
+
+    leading = signals.get(level.signal) if level.signal else None
+    order = eviction_order(leading.signal, node, running, usage) if leading and usage else []
+    victims: list[Victim] = []
+    if level.risk >= Risk.MEDIUM:
+        victims = cascade(leading, order, policy) if leading else _exposed(snapshot, running)
+    flagged = [victim.candidate.pod for victim in victims if level.risk >= Risk.HIGH] + [
+        risk.pod for risk in limits
+    ]
+    warned = _renew_warnings(history.warned, flagged, now)
+
+    assessment = Assessment(
+        node=node,
+        time=now,
+        level=level,
+        rose=level.risk > max(history.levels[0].risk if history.levels else Risk.LOW, Risk.LOW),
+        gap=gap(snapshot),
+        usage=usage,
+        usage_problem=snapshot.usage_problem,
+        faults=snapshot.faults,
+        settings=snapshot.settings,
+        budgets=budget,
+        signals=signals,
+        order=tuple(order[:_ORDER_LENGTH]),
+        victims=tuple(victims),
+        limit_risks=tuple(limits),
+        warned=warned,
+        findings=node_findings(node, counted, snapshot.settings.config, snapshot.usage_findings),
+        evictions=tuple(evidence.values()),
+        new_evictions=new_evictions,
+        record=record,
+        conditions=conditions(snapshot, level.risk, budget, history.conditions, now),
+    )
+    return assessment, History(
+        samples=samples,
+        signals=signals,
+        levels=levels,
+        warned=warned,
+        record=record,
+        conditions=assessment.conditions,
+    )
+
+
+def _evidence(snapshot: Snapshot) -> dict[str, Eviction]:
+    """Traces from before the node was made belong to an earlier node of the same name."""
+    created = snapshot.node.created or 0
+    traces = [trace for pod in snapshot.pods for trace in pod.traces]
+    workloads = {pod.uid: pod.workload for pod in snapshot.pods} if snapshot.traces else {}
+    traces += [replace(trace, workload=workloads.get(trace.uid, trace.workload)) for trace in snapshot.traces]
+    return merge_traces(trace for trace in traces if not trace.time or trace.time >= created)
+
+
+def _judge(
+    snapshot: Snapshot, running: list[Pod], samples: Samples, history: History, policy: Policy, now: float
+) -> tuple[dict[Signal, SignalRisk], list[LimitRisk]]:
+    usage, config = snapshot.usage, snapshot.settings.config
+    if usage is None:
+        return {}, []
+    pods = {pod.stats_uid: pod for pod in running}
+    enforces_limits = config is None or config.local_storage_capacity_isolation
+    limits = limit_risks(pods, usage, samples, policy, now) if enforces_limits else []
+    scene = Scene(snapshot.node, snapshot.settings, pods, usage, samples, limits, policy, now)
+    judged = {signal: judge_signal(scene, signal, history.signals.get(signal)) for signal in samples.signals}
+    signals = {}
+    for signal in usage.observations:
+        # containerfs is always one of the other two disks under another name.
+        if state := judged.get(configured_as(signal, usage.layout)):
+            signals[signal] = state if state.signal is signal else replace(state, signal=signal)
+    return signals, limits
+
+
+def _exposed(snapshot: Snapshot, running: list[Pod]) -> list[Victim]:
+    return [
+        Victim(Candidate(pod, ranking_request(pod, snapshot.node, "memory"), None))
+        for pod in exposed_by_requests(running)
+    ]
+
+
+def _renew_warnings(warned: dict[str, Warned], flagged: list[Pod], now: float) -> dict[str, Warned]:
+    """A warning outlasts its cause a little, as the traces of an eviction come after the pod has gone."""
+    if not warned and not flagged:
+        return warned
+    recent = {uid: warning for uid, warning in warned.items() if now - warning.until < QUIET_SECONDS}
+    return recent | {
+        pod.uid: Warned(recent[pod.uid].since if pod.uid in recent else now, now) for pod in flagged
+    }

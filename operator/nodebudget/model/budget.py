@@ -1,0 +1,52 @@
+"""A node's budget: allocatable against what its pods request."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from nodebudget.model.allocatable import Withheld
+from nodebudget.model.node import Node
+from nodebudget.model.pod import Pod
+
+
+class Budget(Struct, frozen=True, gc=False):
+    """One resource, in millicores for CPU and whole units otherwise."""
+
+    capacity: int
+    withheld: Withheld | None
+    allocatable: int
+    requested: int
+    requested_by_daemon_sets: int
+    limits: int
+
+    @property
+    def unrequested(self) -> int:
+        return self.allocatable - self.requested
+
+
+def budgets(node: Node, pods: Collection[Pod], split: dict[str, Withheld]) -> dict[str, Budget]:
+    """`pods` are those that the scheduler counts: every bound pod that has not finished."""
+    daemons = [pod for pod in pods if pod.workload.startswith("DaemonSet/")]
+    requested = _total([pod.demand.requests for pod in pods]) | {"pods": len(pods)}
+    by_daemons = _total([pod.demand.requests for pod in daemons]) | {"pods": len(daemons)}
+    limits = _total([pod.demand.limits for pod in pods])
+    return {
+        name: Budget(
+            capacity=node.capacity.get(name, 0),
+            withheld=split.get(name),
+            allocatable=node.allocatable.get(name, 0),
+            requested=requested.get(name, 0),
+            requested_by_daemon_sets=by_daemons.get(name, 0),
+            limits=limits.get(name, 0),
+        )
+        for name in sorted({*node.capacity, *node.allocatable, *requested})
+        if node.capacity.get(name) or node.allocatable.get(name) or requested.get(name)
+    }
+
+
+def _total(parts: list[dict[str, int]]) -> dict[str, int]:
+    total: dict[str, int] = {}
+    for part in parts:
+        for name, amount in part.items():
+            total[name] = total.get(name, 0) + amount
+    return total

@@ -1,0 +1,77 @@
+"""The pods that an eviction would reach: the kubelet takes one after another until the signal holds."""
+
+from math import inf
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nodebudget.model.forecast import Grower, time_to_use_up
+from nodebudget.model.pod import Pod
+from nodebudget.model.qos import Qos
+from nodebudget.model.ranking import Candidate, rank_key
+from nodebudget.model.risk import Policy
+from nodebudget.model.signal_risk import SignalRisk
+from nodebudget.model.signals import RESOURCE
+
+
+class Victim(Struct, frozen=True, gc=False):
+    candidate: Candidate
+    growth_rate: float = 0
+    growth: float = 0  # by the time its turn comes
+
+
+def cascade(state: SignalRisk, order: list[Candidate], policy: Policy) -> list[Victim]:
+    if not order:
+        return []
+    resource = RESOURCE[state.signal]
+    # Once an eviction is forecast, the question is who goes if the growth carries on.
+    growers = [replace(grower, reach=inf) for grower in state.growers] if state.eviction_time else []
+    victims = _walk(state, order, growers, policy) or [Victim(order[0])]
+    if resource == "memory" and not growers:
+        reached = {victim.candidate.pod.uid for victim in victims}
+        victims += [Victim(c) for c in order if (c.usage or 0) > c.request and c.pod.uid not in reached]
+    return victims
+
+
+def exposed_by_requests(pods: list[Pod]) -> list[Pod]:
+    """Without usage the order is unknown; lower priority and a smaller request make a pod likelier to go."""
+    exposed = [
+        p
+        for p in pods
+        if not p.exempt and p.qos is not Qos.GUARANTEED and p.demand.can_outgrow_memory_request
+    ]
+    return sorted(
+        exposed, key=lambda pod: (pod.priority, pod.demand.requests.get("memory", 0), pod.namespace, pod.name)
+    )
+
+
+def _walk(state: SignalRisk, order: list[Candidate], growers: list[Grower], policy: Policy) -> list[Victim]:
+    resource = RESOURCE[state.signal]
+    grower_of = {grower.pod.uid: grower for grower in growers if grower.pod}
+    growing = [candidate for candidate in order if candidate.pod.uid in grower_of]
+    still = [candidate for candidate in reversed(order) if candidate.pod.uid not in grower_of]
+    headroom = state.headroom - (state.to_reclaim if state.met_since else 0)
+    victims: list[Victim] = []
+    first_time = None
+    while growing or still:
+        seconds = time_to_use_up(headroom, growers)
+        if seconds is None or (first_time is not None and seconds - first_time > policy.outer_horizon):
+            break
+        if first_time is None:
+            first_time, headroom = seconds, state.headroom - state.to_reclaim
+        contenders = [Victim(candidate) for candidate in still[-1:]]
+        for candidate in growing:
+            grower = grower_of[candidate.pod.uid]
+            if not grower.frees or grower.growth(seconds) < grower.room:  # else its own limit took it first
+                contenders.append(Victim(candidate, grower.rate, grower.growth(seconds)))
+        if not contenders:
+            break
+        victim = min(contenders, key=lambda each: rank_key(resource, each.candidate, each.growth))
+        victims.append(victim)
+        headroom += victim.candidate.usage or 0
+        if victim.growth_rate:
+            growing.remove(victim.candidate)
+            growers = [grower for grower in growers if grower.pod is not victim.candidate.pod]
+        else:
+            still.pop()
+    return victims

@@ -1,0 +1,96 @@
+"""Counts each eviction once, whichever traces of it turn up, in whatever order, and across restarts."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nodebudget.model.evictions import FORESEEABLE, Cause, Eviction
+
+EVENT_SECONDS = 3600  # for how long an Event stays in evidence
+_LINGER_SECONDS = 900  # a pod can be deleted before its Event arrives
+_RECENT = 10
+_RECENT_REJECTIONS = 3
+
+
+class Warned(Struct, frozen=True, gc=False):
+    since: float
+    until: float
+
+
+class Record(Struct, frozen=True, gc=False):
+    totals: dict[Cause, int] = {}
+    recent: tuple[Eviction, ...] = ()  # oldest first
+    counted: dict[str, float] = {}  # when each was last in evidence
+    updated: float | None = None
+    watching_since: float | None = None
+
+
+def merge_traces(traces: Iterable[Eviction]) -> dict[str, Eviction]:
+    merged: dict[str, Eviction] = {}
+    for trace in traces:
+        key = trace.key
+        merged[key] = _merge(merged[key], trace) if key in merged else trace
+    return merged
+
+
+def update_record(
+    record: Record, evidence: dict[str, Eviction], warned: Mapping[str, Warned], now: float
+) -> tuple[Record, tuple[Eviction, ...]]:
+    """The record with this evidence in it, and what is new in it."""
+    watching_since = now if record.watching_since is None else record.watching_since
+    if not evidence and not record.counted:
+        return replace(record, updated=now, watching_since=watching_since), ()
+    new = sorted(
+        (
+            _with_warning(replace(trace, time=now) if trace.time is None else trace, warned, watching_since)
+            for key, trace in evidence.items()
+            if key not in record.counted and not _counted_long_ago(trace, record)
+        ),
+        key=_order,
+    )
+    totals = dict(record.totals)
+    for eviction in new:
+        totals[eviction.cause] = totals.get(eviction.cause, 0) + 1
+    known = [_merge(each, evidence.get(each.key, each)) for each in record.recent]
+    counted = {key: seen for key, seen in record.counted.items() if now - seen < _LINGER_SECONDS}
+    counted |= dict.fromkeys(evidence, now)
+    return Record(totals, _most_recent([*known, *new]), counted, now, watching_since), tuple(new)
+
+
+def _counted_long_ago(trace: Eviction, record: Record) -> bool:
+    """A cluster may keep Events for longer than they are remembered here, and a new list brings them back."""
+    return (
+        trace.from_event and record.updated is not None and (trace.time or 0) < record.updated - EVENT_SECONDS
+    )
+
+
+def _with_warning(eviction: Eviction, warned: Mapping[str, Warned], watching_since: float) -> Eviction:
+    time, warning = eviction.time or 0, warned.get(eviction.uid)
+    if eviction.cause not in FORESEEABLE or (warning is None and time <= watching_since):
+        return eviction
+    return replace(eviction, warned_seconds=max(0, round(time - warning.since)) if warning else 0)
+
+
+def _merge(one: Eviction, other: Eviction) -> Eviction:
+    return replace(
+        one,
+        cause=other.cause if one.cause is Cause.OTHER else one.cause,
+        time=min((time for time in (one.time, other.time) if time is not None), default=None),
+        workload=one.workload or other.workload,
+        from_event=one.from_event and other.from_event,
+    )
+
+
+def _most_recent(evictions: list[Eviction]) -> tuple[Eviction, ...]:
+    """A crash loop or a run of rejections must not push the evictions out."""
+    evictions.sort(key=_order)
+    kills = [each for each in evictions if each.cause is Cause.OOM_KILL]
+    rejected = [each for each in evictions if each.cause is Cause.ADMISSION]
+    evicted = [each for each in evictions if each.cause not in (Cause.OOM_KILL, Cause.ADMISSION)]
+    kept = sorted(evicted + rejected[-max(_RECENT_REJECTIONS, _RECENT - len(evicted)) :], key=_order)
+    return tuple(sorted(kept[-_RECENT:] + kills[-_RECENT:], key=_order))
+
+
+def _order(eviction: Eviction) -> tuple[float, str]:
+    return eviction.time or 0, eviction.uid

@@ -1,0 +1,43 @@
+"""Risk levels, and the settings that decide them."""
+
+from enum import IntEnum
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from nodebudget.model.quantity import GI, MI
+
+Label = Literal["Low", "Medium", "High", "Evicting", "Unknown"]
+_LABELS: tuple[Label, ...] = get_args(Label)
+
+
+class Risk(IntEnum):
+    UNKNOWN = -1
+    LOW = 0
+    MEDIUM = 1
+    HIGH = 2
+    EVICTING = 3
+
+    @property
+    def label(self) -> Label:
+        return _LABELS[self]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Policy(Struct, frozen=True):
+    horizon: float = 900.0
+
+    @property
+    def outer_horizon(self) -> float:
+        return 4 * self.horizon
+
+
+def bands(resource: str, capacity: int) -> tuple[float, float]:
+    """The headroom below which a signal is High, and that below which it is Medium."""
+    if resource == "memory":
+        return min(0.02 * capacity, 512 * MI), min(0.10 * capacity, 2 * GI)
+    if resource == "ephemeral-storage":
+        return min(0.02 * capacity, GI), min(0.05 * capacity, 5 * GI)
+    return 0.02 * capacity, 0.05 * capacity

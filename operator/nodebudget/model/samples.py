@@ -1,0 +1,68 @@
+"""The usage that a node's trends are drawn from."""
+
+from msgspec import Struct
+
+from nodebudget.model.pod_table import PodTable
+from nodebudget.model.series import REMEMBERED_SECONDS, Point, Series, thinned_out
+from nodebudget.model.signals import Signal
+from nodebudget.model.storage_limits import StorageLimit
+from nodebudget.model.usage import Usage
+
+_TABLES_PER_DOUBLING = 2
+_NEWEST_TABLES = 2  # kept besides, since a fast leak gives only a few samples
+_EMPTY = Series()
+_MIRRORS = (Signal.CONTAINERFS, Signal.CONTAINERFS_INODES)
+
+
+class Samples(Struct, frozen=True, gc=False):
+    received: float | None = None
+    measured: float = 0.0
+    signals: dict[Signal, Series] = {}  # what is used of each
+    limits: dict[tuple[str, StorageLimit], Series] = {}
+    tables: tuple[PodTable, ...] = ()
+    table_count: int = 0
+
+    def pod_points(self, stats_uid: str, signal: Signal) -> list[Point]:
+        points: list[Point] = []
+        for table in self.tables:
+            point = table.point(stats_uid, signal)
+            # A figure that the kubelet served twice may differ by the rounding of its age.
+            if point and (not points or point[0] > points[-1][0] + 1):
+                points.append(point)
+        return points
+
+    def extended(self, usage: Usage) -> "Samples":
+        if usage.received == self.received:
+            return self
+        if usage.measured < self.measured - 60:  # the node's clock was set back
+            return Samples().extended(usage)
+        tables, count = [*self.tables, usage.pods.compact()], self.table_count
+        if usage.measured > self.measured:
+            count += 1
+            dropped = (
+                len(tables)
+                - 1
+                - _NEWEST_TABLES
+                - thinned_out(max(count - _NEWEST_TABLES, 1), _TABLES_PER_DOUBLING)
+            )
+            if dropped >= 0:
+                del tables[dropped]
+        else:
+            del tables[-2:-1]
+        return Samples(
+            received=usage.received,
+            measured=max(usage.measured, self.measured),
+            signals={
+                signal: self.signals.get(signal, _EMPTY).extended(seen.time, seen.capacity - seen.available)
+                for signal, seen in usage.observations.items()
+                if signal not in _MIRRORS
+            },
+            limits={
+                (key := (each.stats_uid, each.limit)): self.limits.get(key, _EMPTY).extended(
+                    each.time, each.used
+                )
+                for each in usage.limit_readings
+            },
+            tables=tuple(table for table in tables if usage.pods.time - table.time <= REMEMBERED_SECONDS),
+            table_count=count,
+        )

@@ -1,0 +1,51 @@
+"""A node's kubelet settings, and where they came from: read, inferred or unknown."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from nodebudget.model.allocatable import Withheld, allocatable, withheld
+from nodebudget.model.configz import KubeletConfig
+from nodebudget.model.node import Node
+from nodebudget.model.reservations import infer
+from nodebudget.model.thresholds import Thresholds, read_thresholds
+
+
+class Source(StrEnum):
+    KUBELET = "Kubelet"
+    MODEL = "Model"
+    UNEXPLAINED = "Unexplained"
+
+
+class Settings(Struct, frozen=True, gc=False):
+    source: Source = Source.UNEXPLAINED
+    model: str = ""
+    config: KubeletConfig | None = None
+    withheld: dict[str, Withheld] = {}
+    thresholds: Thresholds | None = None
+
+
+def settings_of(node: Node, read: KubeletConfig | None) -> Settings:
+    """Raises ValueError for a malformed setting."""
+    model, implied = infer(node) or ("", None)
+    config = read or implied
+    if config is None:
+        return Settings()
+    split = withheld(config, node.capacity)
+    if read and implied and withheld(implied, node.capacity) != split:
+        model = ""
+    on_allocatable = "pods" in (config.enforce_node_allocatable or ()) and node.os != "windows"
+    if _ignores_eviction(config, node, split):
+        split = {name: Withheld(held.kube_reserved, held.system_reserved) for name, held in split.items()}
+        on_allocatable = False
+    thresholds = read_thresholds(config, on_allocatable=on_allocatable)
+    return Settings(Source.KUBELET if read else Source.MODEL, model, config, split, thresholds)
+
+
+def _ignores_eviction(config: KubeletConfig, node: Node, split: dict[str, Withheld]) -> bool:
+    """`--experimental-allocatable-ignore-eviction` is not in `/configz`, but shows in allocatable."""
+    threshold = split.get("memory", Withheld()).eviction_threshold
+    return (
+        bool(threshold)
+        and node.allocatable.get("memory") == allocatable(config, node.capacity)["memory"] + threshold
+    )

@@ -1,0 +1,92 @@
+"""Steady growth in a series, and how far ahead it can be trusted.
+
+A straight line through any ten minutes of real usage cries wolf many times a day. So a stretch counts only if it
+is close to a line, rises in both its halves and has not just stalled; and it is projected no further than its
+length, its number of samples and its straightness bear out.
+"""
+
+from collections.abc import Iterator
+from math import inf, sqrt
+
+from msgspec import Struct
+
+from nodebudget.model.series import Point
+
+MAX_REACH = 12  # times the length of the stretch
+_MIN_POINTS = 4
+_MIN_STRAIGHTNESS = 6  # the rise, in standard deviations of the scatter around the line
+_MAX_STRAIGHTNESS = 200
+_STRAIGHTNESS_PER_REACH = 8
+_MIN_HALF_RATE = 0.4
+_PEAK_MARGIN = 0.5  # of the swing: thinned history may have missed the very top
+
+
+class Trend(Struct, frozen=True, gc=False):
+    start: float
+    rate: float  # a second
+    reach: float  # seconds
+    swing: float  # how far above its last value the series has been peaking
+    evidence: float
+
+
+def find_trend(points: list[Point], headroom: float, longest: float) -> Trend | None:
+    """The best-founded trend that would use up the headroom; failing that, the one that goes furthest."""
+
+    def merit(trend: Trend) -> tuple[bool, float]:
+        growth = trend.rate * min(trend.reach, longest) + trend.swing
+        return (True, trend.evidence) if growth >= headroom else (False, growth * trend.evidence)
+
+    return max(_trends(points), key=merit, default=None)
+
+
+def room_below_peak(points: list[Point], start: float, since: float = 0) -> float:
+    """Usage that is climbing back to where it has been before, as a heap does, is expected to turn there."""
+    earlier = [value for time, value in points if since <= time < start]
+    if not earlier:
+        return inf
+    peak, trough = max(earlier), min((value for time, value in points if time >= start), default=inf)
+    room = peak + _PEAK_MARGIN * (peak - trough) - points[-1][1]
+    return room if peak > trough and room >= 0 else inf
+
+
+def _trends(points: list[Point]) -> Iterator[Trend]:
+    """Least squares over the last four points, the last five, and so on."""
+    end, last = points[-1] if points else (0, 0)
+    st = sv = stt = stv = svv = 0.0
+    for count, (time, value) in enumerate(reversed(points), 1):
+        t, v = time - end, value - last
+        st, sv, stt, stv, svv = st + t, sv + v, stt + t * t, stv + t * v, svv + v * v
+        covariance = stv - st * sv / count
+        if count < _MIN_POINTS or covariance <= 0:
+            continue
+        rate = covariance / (stt - st * st / count)
+        scatter = sqrt(max(svv - sv * sv / count - rate * covariance, 0) / (count - 2))
+        straightness = min(rate * -t / scatter if scatter else inf, _MAX_STRAIGHTNESS)
+        if straightness < _MIN_STRAIGHTNESS:
+            continue
+        stretch = points[-count:]
+        if _rises_throughout(stretch, rate) and not _has_stalled(stretch, rate):
+            swing = max(value - last + rate * (end - time) for time, value in stretch)
+            reach = -t * min(MAX_REACH, count - 2, straightness / _STRAIGHTNESS_PER_REACH)
+            yield Trend(time, rate, reach, swing, straightness * (count - 2))
+
+
+def _rises_throughout(stretch: list[Point], rate: float) -> bool:
+    first, last = stretch[0], stretch[-1]
+    middle = min(stretch[1:-1], key=lambda point: abs(2 * point[0] - first[0] - last[0]))
+    return min(_slope(first, middle), _slope(middle, last)) >= _MIN_HALF_RATE * rate
+
+
+def _has_stalled(stretch: list[Point], rate: float) -> bool:
+    """Whether the newest points are flat by more than the roughness of the earlier ones explains."""
+    last, roughness = stretch[-1], 0.0
+    for before, point, after in zip(stretch, stretch[1:], stretch[2:-1], strict=False):
+        roughness = max(roughness, abs(point[1] - before[1] - _slope(before, after) * (point[0] - before[0])))
+        expected = rate * (last[0] - after[0])
+        if point is not stretch[1] and expected > 4 * roughness and last[1] - after[1] < expected / 5:
+            return True
+    return False
+
+
+def _slope(earlier: Point, later: Point) -> float:
+    return (later[1] - earlier[1]) / (later[0] - earlier[0])

@@ -1,0 +1,104 @@
+"""What is kept of a kubelet's summary."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from nodebudget.model.node import Node
+from nodebudget.model.pod import Pod
+from nodebudget.model.pod_table import PodTable, tabulate
+from nodebudget.model.rounding import rough_duration
+from nodebudget.model.signals import Layout, Observation, Signal, detect_layout, observe
+from nodebudget.model.storage_limits import LimitReading, read_limits
+from nodebudget.model.summary import Summary
+
+MAX_AGE_SECONDS = 120
+_CACHED_SECONDS = 20  # the kubelet's figures are this old in normal running; more is a difference of clocks
+_MISSED_POLLS = 3
+
+
+class Usage(Struct, frozen=True, gc=False):
+    received: float
+    expires: float
+    clock_offset: float  # add it to a time of the kubelet's to get ours
+    measured: float  # when the node's memory was, by the kubelet's clock
+    observations: dict[Signal, Observation]
+    layout: Layout
+    pods: PodTable
+    limit_readings: tuple[LimitReading, ...]
+    image_bytes: int
+    working_set: int | None
+    used: dict[str, int]  # by pods, to set against allocatable
+
+    @property
+    def page_cache(self) -> int:
+        """An upper bound: the summary does not tell page cache from kernel memory."""
+        if self.working_set is None or self.pods.unreclaimable is None:
+            return 0
+        return max(0, self.working_set - self.pods.unreclaimable)
+
+
+def read_usage(
+    summary: Summary, node: Node, pods: Mapping[str, Pod], previous: Usage | None, now: float, interval: float
+) -> Usage:
+    """`pods` is keyed by stats UID. Raises ValueError for a summary that cannot be trusted."""
+    if summary.node.node_name != node.name:
+        raise ValueError(f"the kubelet answered for node {summary.node.node_name[:80]!r}")
+    observations = observe(summary.node, windows=node.os == "windows", now=now)
+    if not observations:
+        raise ValueError("the kubelet's summary has no figures for the node")
+    measured = next(iter(observations.values())).time
+    if abs(now - measured) > MAX_AGE_SECONDS:
+        apart = f"{rough_duration(abs(now - measured))} {'behind' if measured < now else 'ahead'}"
+        raise ValueError(f"the kubelet's figures are dated {apart}; check the node's clock and its kubelet")
+    observations = {
+        name: seen for name, seen in observations.items() if abs(now - seen.time) <= 2 * MAX_AGE_SECONDS
+    }
+    newest = max(seen.time for seen in observations.values())
+    layout, memory, runtime = detect_layout(summary.node), summary.node.memory, summary.node.runtime
+    stats = {each.pod_ref.uid: each for each in summary.pods or ()}
+    try:
+        table = tabulate(stats, pods, layout, newest, memory and memory.rss_bytes, previous and previous.pods)
+    except OverflowError:
+        raise ValueError("the kubelet's summary has impossible figures") from None
+    return Usage(
+        received=now,
+        expires=now + (_MISSED_POLLS + 0.5) * interval,
+        clock_offset=0.0 if 0 <= now - newest <= _CACHED_SECONDS else now - newest,
+        measured=measured,
+        observations=observations,
+        layout=layout,
+        pods=table,
+        limit_readings=tuple(
+            reading
+            for uid, pod in pods.items()
+            if pod.demand.storage_limits and uid in stats
+            for reading in read_limits(
+                pod.demand.storage_limits,
+                stats[uid],
+                rootfs_counts=layout is Layout.SINGLE,
+                sidecars_count=(node.minor_version or 0) >= 37,
+                now=newest,
+            )
+        ),
+        image_bytes=(runtime and runtime.image_fs and runtime.image_fs.used_bytes) or 0,
+        working_set=memory and memory.working_set_bytes,
+        used=_used_by_pods(summary),
+    )
+
+
+def _used_by_pods(summary: Summary) -> dict[str, int]:
+    entries = summary.pods or ()
+    cgroup = next((each for each in summary.node.system_containers or () if each.name == "pods"), None)
+    used = {
+        "ephemeral-storage": sum(
+            pod.ephemeral_storage.used_bytes or 0 for pod in entries if pod.ephemeral_storage
+        )
+    }
+    if cgroup and cgroup.memory and cgroup.memory.working_set_bytes is not None:
+        used["memory"] = cgroup.memory.working_set_bytes
+    else:
+        used["memory"] = sum(pod.memory.working_set_bytes or 0 for pod in entries if pod.memory)
+    if cgroup and cgroup.cpu and cgroup.cpu.usage_nano_cores is not None:
+        used["cpu"] = -(-cgroup.cpu.usage_nano_cores // 10**6)
+    return used
