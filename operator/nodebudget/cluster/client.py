@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Self
 
@@ -52,14 +53,24 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self.session.close()
 
-    def new_session(self, *middlewares: ClientMiddlewareType) -> aiohttp.ClientSession:
+    def new_session(
+        self, *middlewares: ClientMiddlewareType, replies: type[ClientResponse] = ClientResponse
+    ) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=self.credentials.tls),
             headers={"User-Agent": "nodebudget", "Accept-Encoding": self._encoding},
             proxy=self.credentials.proxy,
             cookie_jar=aiohttp.DummyCookieJar(),
+            response_class=replies,
             middlewares=(*middlewares, self._authorize),
         )
+
+    @asynccontextmanager
+    async def through(self, middleware: ClientMiddlewareType) -> AsyncIterator[Self]:
+        """The same client, with connections of its own whose requests pass the middleware."""
+        other = copy(self)
+        async with self.new_session(middleware) as other.session:
+            yield other
 
     async def request(
         self,

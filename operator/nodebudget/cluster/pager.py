@@ -37,10 +37,12 @@ async def pages(
     labels: str = "",
     accept: str = "application/json",
     cached: bool = False,
+    since: str = "",
 ) -> AsyncGenerator[Page]:
     """Raises ClusterError, with status 410 when the list took too long and must begin again.
 
-    `cached` lets the API server page through its watch cache, at half the cost of reading etcd.
+    `cached` lets the API server page through its watch cache, which is several times as fast as etcd and
+    may lag a moment behind it, but is no older than the version `since`.
     """
     selectors = {"fieldSelector": fields, "labelSelector": labels}
     query = {name: value for name, value in selectors.items() if value} | {"limit": str(PAGE_SIZE)}
@@ -52,10 +54,7 @@ async def pages(
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise ClusterError(f"{client.server} answered {path} with something other than a list") from None
 
-    start = {}
-    if cached:  # The version of this moment, so that a lagging cache cannot answer with the past.
-        now = (await fetch({"limit": "1", "fieldSelector": ""})).metadata.version
-        start = {"resourceVersion": now, "resourceVersionMatch": "NotOlderThan"}
+    start = {"resourceVersion": since or "1", "resourceVersionMatch": "NotOlderThan"} if cached else {}
     coming = asyncio.create_task(fetch(start))
     try:
         while True:

@@ -1,0 +1,76 @@
+"""Kubernetes Events on a NodeBudget. Unlike log records, they are dropped past their limits."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from time import monotonic, time
+
+from nodebudget.api.times import timestamp
+from nodebudget.api.types import API_VERSION, KIND
+from nodebudget.model.assessment import Assessment
+from nodebudget.model.evictions import Cause
+from nodebudget.model.message import message
+from nodebudget.publish.existing import Existing
+from nodebudget.publish.store import Store
+
+NAMESPACE = "default"  # where Events about cluster-scoped objects go
+BURST = 3  # for one node and reason, in
+WINDOW_SECONDS = 600
+SPACING_SECONDS = 1  # between any two
+WAITING = 100
+MAX_MESSAGE = 1000
+
+_REASONS = {Cause.OOM_KILL: "ContainerOOMKilled", Cause.ADMISSION: "PodRejected"}
+
+
+class Events:
+    def __init__(self, store: Store, existing: Existing, count: Callable[[bool], None]) -> None:
+        self._store, self._existing, self._count = store, existing, count
+        self._waiting: deque[tuple[str, str, str, float]] = deque()
+        self._sent: dict[tuple[str, str], int] = {}
+        self._window_ends = 0.0
+
+    def announce(self, assessment: Assessment) -> None:
+        name = assessment.node.name
+        if assessment.rose:
+            self._add(name, f"Risk{assessment.risk.label}", message(assessment))
+        for each in assessment.new_evictions:
+            text = f"{each.namespace}/{each.name} ({each.cause}). {each.message}"
+            self._add(name, _REASONS.get(each.cause, "PodEvicted"), text)
+
+    def _add(self, name: str, reason: str, text: str) -> None:
+        if monotonic() > self._window_ends:
+            self._sent, self._window_ends = {}, monotonic() + WINDOW_SECONDS
+        sent = self._sent.get((name, reason), 0)
+        if sent < BURST and len(self._waiting) < WAITING:
+            self._sent[name, reason] = sent + 1
+            self._waiting.append((name, reason, text.strip()[:MAX_MESSAGE], time()))
+
+    async def run(self, beat: Callable[[], None]) -> None:
+        while True:
+            beat()
+            due = bool(self._waiting)
+            await asyncio.sleep(SPACING_SECONDS)  # A new NodeBudget gets its UID meanwhile.
+            if due:
+                await self._store.turn(beat)
+                outcome = await self._store.create_event(NAMESPACE, self._event(*self._waiting.popleft()))
+                self._count(not isinstance(outcome, str))
+
+    def _event(self, name: str, reason: str, text: str, at: float) -> dict[str, object]:
+        stamp = self._existing.get(name)
+        return {
+            "metadata": {"generateName": f"{name[:200].rstrip('.-')}-"},
+            "involvedObject": {
+                "apiVersion": API_VERSION,
+                "kind": KIND,
+                "name": name,
+                "uid": stamp and stamp.uid,
+            },
+            "type": "Warning",
+            "reason": reason,
+            "message": text,
+            "source": {"component": "nodebudget"},
+            "count": 1,
+            "firstTimestamp": timestamp(at),
+            "lastTimestamp": timestamp(at),
+        }

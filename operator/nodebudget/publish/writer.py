@@ -1,0 +1,165 @@
+"""Keeps one NodeBudget a node. It holds no status: a write takes a fresh assessment when its turn comes."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import monotonic
+
+import msgspec
+
+from nodebudget.api.convert import to_nodebudget
+from nodebudget.model.assessment import Assessment
+from nodebudget.model.risk import Risk
+from nodebudget.publish.existing import Existing
+from nodebudget.publish.store import Outcome, Store
+from nodebudget.publish.write_queue import Urgency, WriteQueue
+
+# A refresh goes out with the first assessment past these ages: at 30 s and within ten minutes.
+AT_RISK_REFRESH_SECONDS = 25
+CALM_REFRESH_SECONDS = 530
+REST_SECONDS = 1  # between two writes of one node, unless its risk rose
+MOST_RETRY_SECONDS = 30
+IN_FLIGHT = 16
+_NEVER = float("inf")
+
+
+@dataclass(slots=True)
+class _Progress:
+    """What was last written for a node, and its place in line if more is due."""
+
+    identity: int | None = None  # a hash of the owner and the labels
+    version: str = ""
+    essence: int | None = None  # likewise
+    written_at: float = -_NEVER
+    place: float = _NEVER
+    busy: bool = False
+    retry_seconds: float = 0
+
+
+class Writer:
+    def __init__(
+        self,
+        store: Store,
+        existing: Existing,
+        assess: Callable[[str], Assessment | None],
+        count: Callable[[bool], None],
+    ) -> None:
+        self._store, self._existing, self._assess, self._count = store, existing, assess, count
+        self._queue = WriteQueue()
+        self._progress: dict[str, _Progress] = {}
+
+    def offer(self, name: str, assessment: Assessment | None) -> None:
+        """None stands for a node that has gone."""
+        progress = self._progress.setdefault(name, _Progress())
+        if assessment is None:
+            self._want(name, Urgency.AT_RISK)
+        elif urgency := _urgency(assessment, progress):
+            self._want(name, urgency)
+
+    def check(self, name: str) -> None:
+        """Repairs a NodeBudget that someone else has changed or deleted."""
+        progress, stamp = self._progress[name], self._existing.get(name)
+        if not progress.busy and progress.version != (stamp.version if stamp else ""):
+            progress.identity = None
+            self._want(name, Urgency.CHANGE)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._queue)
+
+    def knows(self, name: str) -> bool:
+        return name in self._progress
+
+    async def run(self, beat: Callable[[], None], may_write: Callable[[], bool]) -> None:
+        room = asyncio.Semaphore(IN_FLIGHT)
+        async with asyncio.TaskGroup() as writes:
+            while True:
+                beat()
+                if not self._queue or not may_write():
+                    await asyncio.sleep(0.05)
+                    continue
+                await room.acquire()
+                await self._store.turn(beat)
+                # Chosen only now, so that a rise waits for one turn at most.
+                name = self._queue.pop()
+                self._progress[name].busy = True
+                writes.create_task(self._step(name)).add_done_callback(lambda _: room.release())
+
+    def _want(self, name: str, urgency: Urgency) -> None:
+        progress = self._progress[name]
+        progress.place = min(progress.place, urgency.place())
+        rest = 0 if urgency is Urgency.RISE else progress.written_at + REST_SECONDS - monotonic()
+        if rest > 0:
+            asyncio.get_running_loop().call_later(rest, self._enqueue, name)
+        else:
+            self._enqueue(name)
+
+    def _enqueue(self, name: str) -> None:
+        if (progress := self._progress.get(name)) and not progress.busy:
+            self._queue.put(name, progress.place)
+
+    async def _step(self, name: str) -> None:
+        """Makes one request."""
+        progress, assessment = self._progress[name], self._assess(name)
+        place, progress.place = progress.place, _NEVER
+        if assessment is None:
+            done = await self._delete(name, progress)
+        else:
+            done = await self._write(name, progress, assessment)
+        if not done:
+            progress.place = min(progress.place, place)
+        asyncio.get_running_loop().call_later(progress.retry_seconds, self._release, name, assessment is None)
+
+    def _release(self, name: str, gone: bool) -> None:
+        progress = self._progress[name]
+        progress.busy = False
+        self.check(name)
+        if progress.place < _NEVER:
+            self._queue.put(name, progress.place)
+        elif gone:
+            del self._progress[name]
+
+    async def _delete(self, name: str, progress: _Progress) -> bool:
+        progress.identity, progress.version, progress.essence = None, "", None
+        if stamp := self._existing.get(name):
+            if self._counted(progress, await self._store.delete(name, stamp.uid)) == "failed":
+                return False
+            self._existing.remove(stamp.uid)
+        return True
+
+    async def _write(self, name: str, progress: _Progress, assessment: Assessment) -> bool:
+        """The status needs an object to go into, so a new NodeBudget takes two steps."""
+        budget, stamp = to_nodebudget(assessment), self._existing.get(name)
+        identity = hash(msgspec.json.encode(budget.metadata))
+        whole = stamp is not None and identity == progress.identity
+        if stamp and whole:
+            progress.essence, progress.written_at = hash(assessment.essence), monotonic()
+            outcome = await self._store.replace_status(name, stamp.version, budget.status)
+        else:
+            shell = {"apiVersion": budget.api_version, "kind": budget.kind, "metadata": budget.metadata}
+            outcome = await self._store.apply(name, shell)
+        if isinstance(written := self._counted(progress, outcome), str):
+            if written == "conflict" and stamp:
+                self._existing.remove(stamp.uid)
+            return False
+        self._existing.put(name, written.uid, written.resource_version)
+        progress.identity, progress.version = identity, written.resource_version
+        return whole
+
+    def _counted(self, progress: _Progress, outcome: Outcome) -> Outcome:
+        self._count(not isinstance(outcome, str))
+        longer = min(MOST_RETRY_SECONDS, progress.retry_seconds * 2 or 0.5)
+        progress.retry_seconds = longer if outcome == "failed" else 0
+        return outcome
+
+
+def _urgency(assessment: Assessment, progress: _Progress) -> Urgency | None:
+    age = monotonic() - progress.written_at
+    changed = hash(assessment.essence) != progress.essence
+    if assessment.rose or assessment.new_evictions:
+        return Urgency.RISE
+    if assessment.risk >= Risk.MEDIUM:
+        return Urgency.AT_RISK if changed or age > AT_RISK_REFRESH_SECONDS else None
+    if changed:
+        return Urgency.CHANGE
+    return Urgency.REFRESH if age > CALM_REFRESH_SECONDS else None

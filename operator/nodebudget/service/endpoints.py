@@ -1,0 +1,110 @@
+"""`/metrics`, `/healthz` and `/readyz`. However many scrape, the node series are rendered once for all."""
+
+import asyncio
+import gzip
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from time import monotonic, time
+
+from aiohttp import web
+from prometheus_client import generate_latest
+
+from nodebudget.cluster.errors import ClusterError
+from nodebudget.publish.metrics import NodeMetrics
+from nodebudget.publish.own_metrics import OwnMetrics
+from nodebudget.service.health import Health
+from nodebudget.service.mirror import Mirror
+
+CACHE_SECONDS = 0.5
+SEND_SECONDS = 30
+_PIECE = 1 << 18
+_TEXT = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8", "Vary": "Accept-Encoding"}
+
+
+class _Render:
+    """The node series of one moment. Compression runs in a thread, once, if anyone asks for it."""
+
+    def __init__(self, families: list[bytes]) -> None:
+        self.families = families
+        self._packed: asyncio.Future[bytes] | None = None
+
+    async def packed(self) -> bytes:
+        self._packed = self._packed or asyncio.create_task(asyncio.to_thread(self._pack))
+        return await asyncio.shield(self._packed)
+
+    def _pack(self) -> bytes:
+        return b"".join(gzip.compress(family, 1) for family in self.families)
+
+
+class Endpoints:
+    def __init__(
+        self,
+        own: OwnMetrics,
+        metrics: NodeMetrics,
+        exporting: Callable[[], bool],
+        mirror: Mirror,
+        health: Health,
+    ) -> None:
+        self._metrics, self._exporting, self._mirror, self._health = metrics, exporting, mirror, health
+        self._own = own
+        self._render: _Render | None = None
+
+    @asynccontextmanager
+    async def serving(self, host: str, port: int) -> AsyncIterator[None]:
+        app = web.Application()
+        routes = {"/metrics": self._scrape, "/healthz": self._alive, "/readyz": self._ready}
+        app.add_routes(web.get(path, handler) for path, handler in routes.items())
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5, handler_cancellation=True)
+        await runner.setup()
+        try:
+            await self._listen(runner, host, port)
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def _listen(self, runner: web.AppRunner, host: str, port: int) -> None:
+        try:
+            await web.TCPSite(runner, host or None, port).start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise ClusterError(f"cannot listen on {host}:{port}: {cause}; change --listen") from None
+
+    async def _alive(self, _: web.Request) -> web.Response:
+        problems = self._health.problems()
+        return web.Response(status=500 if problems else 200, text="\n".join(problems or ["ok"]) + "\n")
+
+    async def _ready(self, _: web.Request) -> web.Response:
+        if self._mirror.synced:
+            return web.Response(text="ok\n")
+        return web.Response(status=503, text=f"not synced: {self._mirror.trouble}\n")
+
+    async def _scrape(self, request: web.Request) -> web.StreamResponse:
+        nodes = self._node_series()
+        own = generate_latest(self._own.registry)
+        reply = web.StreamResponse(headers=_TEXT)
+        if "gzip" in request.headers.get("Accept-Encoding", ""):
+            reply.headers["Content-Encoding"] = "gzip"
+            parts = [await nodes.packed(), gzip.compress(own, 1)]
+        else:
+            parts = [*nodes.families, own]
+        reply.content_length = sum(map(len, parts))
+        async with asyncio.timeout(SEND_SECONDS):  # A scraper that does not read must not pin a render.
+            await reply.prepare(request)
+            for part in parts if request.method == "GET" else ():
+                for start in range(0, len(part), _PIECE):
+                    await reply.write(part[start : start + _PIECE])
+        return reply
+
+    def _node_series(self) -> _Render:
+        if not self._exporting():
+            self._own.findings.clear()
+            self._render = None
+            return _Render([])
+        if self._render is None:
+            began = monotonic()
+            self._render = _Render(self._metrics.render(time()))
+            # Scrapes in a tight loop get a fifth of the event loop at most.
+            keep = max(CACHE_SECONDS, 4 * (monotonic() - began))
+            asyncio.get_running_loop().call_later(keep, setattr, self, "_render", None)
+        return self._render

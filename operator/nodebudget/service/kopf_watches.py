@@ -1,0 +1,92 @@
+"""Runs Kopf, and starts it again where it would end the process: an expired page, an error in a watch."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from time import monotonic
+from typing import Any, cast
+
+import kopf
+import msgspec
+from aiohttp import ClientHandlerType, ClientRequest, ClientResponse
+from yarl import URL
+
+from nodebudget.cluster.client import BUDGETS, METADATA, METADATA_LIST, Client
+from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.feed import Feed
+from nodebudget.cluster.setback import Setback
+from nodebudget.ledger.ledger import Ledger
+from nodebudget.publish.existing import Existing
+from nodebudget.service.handlers import registry
+from nodebudget.service.health import Beat
+
+ABANDONED_SECONDS = 90
+
+
+class _Reply(ClientResponse):
+    async def json(self, **_: Any) -> Any:
+        body = msgspec.json.decode(await self.read())
+        if body.get("items", ()) is None:  # An empty list of metadata has null items, which Kopf trips over.
+            body["items"] = []
+        return body
+
+
+class KopfWatches:
+    def __init__(self, client: Client, feeds: Sequence[Feed], ledger: Ledger, budgets: Existing) -> None:
+        self._client, self._ledger, self._budgets = client, ledger, budgets
+        self._feeds = {URL(client.server + feed.path).path: feed for feed in feeds}
+        self._watchers: set[asyncio.Task[Any]] = set()
+
+    async def run(self, beat: Beat, claim_signals: Callable[[], None]) -> None:
+        setback = Setback("keep Kopf's watches running")
+        while True:
+            await setback.wait()
+            beat()
+            began = monotonic()
+            try:
+                # Kopf would leave out, without a word, a kind that is not served when it starts.
+                await self._client.request("GET", BUDGETS, {"limit": "1"}, accept=METADATA_LIST)
+                await self._run_once(beat, claim_signals)
+            except ClusterError as error:
+                if monotonic() - began > ABANDONED_SECONDS:
+                    setback.succeeded()
+                setback.failed(error)
+
+    async def _run_once(self, beat: Beat, claim_signals: Callable[[], None]) -> None:
+        async with self._client.new_session(self._route, replies=_Reply) as session:
+            tasks = await kopf.spawn_tasks(
+                registry=registry(self._client.server, session, self._ledger, self._budgets),
+                identity=cast(Any, "nodebudget"),  # Its own needs an entry in /etc/passwd.
+                standalone=True,
+                clusterwide=True,
+            )
+            claim_signals()  # Kopf has just taken them, but the Lease must be released on the way out.
+            try:
+                await self._supervise(tasks, beat)
+            finally:
+                # When one of its watchers fails, Kopf leaves the others running.
+                ending = {*tasks, *self._watchers}
+                self._watchers.clear()
+                for task in ending:
+                    task.cancel()
+                await asyncio.gather(*ending, return_exceptions=True)
+
+    async def _supervise(self, tasks: Any, beat: Beat) -> None:
+        began = monotonic()
+        while not (ended := (await asyncio.wait(tasks, timeout=5, return_when="FIRST_COMPLETED"))[0]):
+            beat()
+            for feed in self._feeds.values():
+                if min(monotonic() - began, feed.idle_seconds) > ABANDONED_SECONDS:
+                    raise ClusterError(f"it stopped asking for {feed.kind}")
+        task = ended.pop()
+        error = None if task.cancelled() else task.exception()
+        cause = f"{type(error).__name__}: {str(error)[:200]}"  # not its repr, which can hold request headers
+        raise ClusterError(f"{cause}; listing again", getattr(error, "status", 0))
+
+    async def _route(self, request: ClientRequest, send: ClientHandlerType) -> ClientResponse:
+        if (feed := self._feeds.get(request.url.path)) is None:
+            return await send(request)
+        if watcher := asyncio.current_task():
+            self._watchers.add(watcher)
+        if feed.path == BUDGETS:  # Every write comes back on this watch, and only its version matters.
+            request.headers["Accept"] = METADATA if "watch" in request.url.query else METADATA_LIST
+        return await feed(request, send)

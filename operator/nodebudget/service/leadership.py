@@ -1,0 +1,101 @@
+"""Standing by and taking over. Without a Lease there is one term, from the first sync to the end."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+import msgspec
+
+from nodebudget.api.convert import stored_state
+from nodebudget.api.types import NodeBudget
+from nodebudget.cluster.client import BUDGETS, Client
+from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.lease import Lease
+from nodebudget.cluster.pager import pages
+from nodebudget.cluster.setback import Setback
+from nodebudget.ledger.ledger import Ledger
+from nodebudget.publish.metrics import NodeMetrics
+from nodebudget.service.health import Beat, Health
+from nodebudget.service.mirror import Mirror
+from nodebudget.service.term import Term
+
+TICK_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
+
+
+class Leadership:
+    def __init__(
+        self,
+        client: Client,
+        lease: Lease | None,
+        ledger: Ledger,
+        mirror: Mirror,
+        metrics: NodeMetrics,
+        health: Health,
+    ) -> None:
+        self._client, self._lease, self._ledger = client, lease, ledger
+        self._mirror, self._metrics, self._health = mirror, metrics, health
+        self._term: Term | None = None
+        self._others_led = 0
+        self._has_history = False
+
+    def leading(self) -> bool:
+        return self._lease is None or (self._lease.held and self._lease.others_led == self._others_led)
+
+    def exporting(self) -> bool:
+        return self._term is not None and self._term.exporting
+
+    def backlog(self) -> int:
+        return self._term.writer.backlog if self._term else 0
+
+    async def run(self, beat: Beat, new_term: Callable[[], Term]) -> None:
+        setback = Setback("take over the NodeBudgets")
+        while True:
+            beat()
+            self._stand_by()
+            if self.leading() and self._mirror.live and not setback.remaining:
+                try:
+                    await self._restore(beat)
+                except ClusterError as error:
+                    setback.failed(error)
+                else:
+                    await self._lead(new_term(), beat)
+            await asyncio.sleep(TICK_SECONDS)
+
+    def _stand_by(self) -> None:
+        """History survives a lapse of the Lease, such as an absent API server, unless another led in it."""
+        if self._lease and self._lease.others_led != self._others_led:
+            self._others_led = self._lease.others_led
+            if self._has_history:
+                self._has_history = False
+                self._ledger.forget_history()
+                self._metrics.clear()
+        if not self._has_history:
+            self._ledger.take_changed()
+
+    async def _restore(self, beat: Beat) -> None:
+        """Reads the NodeBudgets now, and from etcd, so that the former leader's last write is in them."""
+        if self._has_history:
+            return
+        async for page in pages(self._client, BUDGETS):
+            beat()
+            for item in page.items:
+                try:
+                    budget = msgspec.json.decode(item, type=NodeBudget)
+                    self._ledger.restore(budget.metadata.name, stored_state(budget))
+                except (ValueError, KeyError) as error:
+                    log.debug("A NodeBudget has no usable status, and will be written anew: %s", error)
+        self._has_history = True
+
+    async def _lead(self, term: Term, beat: Beat) -> None:
+        log.info("Leading")
+        self._term = term
+        try:
+            async with self._health.running(term.tasks()):
+                while self.leading():
+                    beat()
+                    await asyncio.sleep(TICK_SECONDS)
+        finally:
+            self._term = None
+        log.warning("No longer leading: the Lease was not renewed in time, or another replica holds it")

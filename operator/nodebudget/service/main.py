@@ -1,0 +1,95 @@
+"""Puts the operator together, and takes it apart in the order that leaves the Lease for last."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+
+from prometheus_client import Counter
+
+from nodebudget.cluster.access import Access
+from nodebudget.cluster.client import Client
+from nodebudget.cluster.kubelet import kubelet_reader
+from nodebudget.cluster.lease import Lease
+from nodebudget.cluster.poller import Poller
+from nodebudget.cluster.store import Store
+from nodebudget.ledger.ledger import Ledger
+from nodebudget.model.risk import Policy
+from nodebudget.publish.existing import Existing
+from nodebudget.publish.metrics import NodeMetrics
+from nodebudget.publish.own_metrics import OwnMetrics
+from nodebudget.service.endpoints import Endpoints
+from nodebudget.service.health import Health
+from nodebudget.service.leadership import Leadership
+from nodebudget.service.mirror import Mirror
+from nodebudget.service.preflight import check_access
+from nodebudget.service.settings import Settings
+from nodebudget.service.term import Term
+
+log = logging.getLogger(__name__)
+
+
+def serve(settings: Settings) -> None:
+    """Runs until SIGINT or SIGTERM. Raises ClusterError for a mistake in the set-up."""
+    gc.freeze()  # What the imports made never dies, and would be walked in every full collection.
+    with suppress(asyncio.CancelledError):
+        asyncio.run(_until_signalled(settings))
+
+
+async def _until_signalled(settings: Settings) -> None:
+    def stop() -> None:
+        if not operator.cancelling():
+            log.info("Stopping")
+            operator.cancel()
+
+    def claim_signals() -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+
+    operator = asyncio.create_task(_operate(settings, claim_signals))
+    claim_signals()
+    await operator
+
+
+async def _operate(settings: Settings, claim_signals: Callable[[], None]) -> None:
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        client = await enter(Client(settings.kubeconfig, settings.context, compress=False))
+        reader = await enter(kubelet_reader(client, settings.kubelets))
+        ledger = Ledger(Policy(horizon=settings.horizon))
+        health, existing, own = Health(), Existing(), OwnMetrics()
+        metrics = NodeMetrics(own)
+        mirror = Mirror(client, ledger, existing)
+        lease = Lease(client, settings.lease) if settings.lease else None
+        leadership = Leadership(client, lease, ledger, mirror, metrics, health)
+        store = Store(client, settings.write_rate, leadership.leading)
+
+        def new_term() -> Term:
+            polled = settings.kubelets.access != Access.OFF
+            poller = Poller(reader, ledger, settings.poll_interval, _tally(own.polls)) if polled else None
+            return Term(
+                ledger, mirror, metrics, store, existing, poller, leadership.leading, _tally(own.writes)
+            )
+
+        own.write_queue.set_function(leadership.backlog)
+        own.leader.set_function(leadership.leading)
+        own.synced.set_function(lambda: mirror.synced)
+        endpoints = Endpoints(own, metrics, leadership.exporting, mirror, health)
+        await enter(endpoints.serving(settings.host, settings.port))
+        await check_access(client)
+        await enter(health.running(mirror.tasks(claim_signals)))
+        if lease:
+            stack.push_async_callback(lease.release)
+            # A replica that is no longer alive lets the Lease run out.
+            keep = partial(lease.run, fit=lambda: not health.problems(), ready=lambda: mirror.live)
+            await enter(health.running({"Lease": keep}))
+        await enter(health.running({"leadership": partial(leadership.run, new_term=new_term)}))
+        await asyncio.Event().wait()
+
+
+def _tally(counter: Counter) -> Callable[[bool], None]:
+    good, bad = counter.labels("ok"), counter.labels("error")
+    return lambda ok: (good if ok else bad).inc()

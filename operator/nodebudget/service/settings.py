@@ -1,0 +1,21 @@
+"""What the flags of `nodebudget run` decide."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nodebudget.cluster.access import KubeletOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Durations are in seconds. An empty `host` stands for every address, and an empty `lease` for none."""
+
+    host: str
+    port: int
+    kubeconfig: Path | None
+    context: str | None
+    kubelets: KubeletOptions
+    horizon: float
+    poll_interval: float
+    write_rate: float
+    lease: str
