@@ -1,5 +1,6 @@
 """`lint`: the findings that a pod would have, from its manifest."""
 
+import gc
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated
@@ -51,7 +52,11 @@ def lint(
     if unknown := hidden - CATALOGUE.keys():
         raise Failure(f"--ignore: {min(unknown)!r} is not a code; the codes are {', '.join(CATALOGUE)}")
     hidden |= {code for code, rule in CATALOGUE.items() if rule.quiet and not show_all}
-    result = _check(paths, hidden)
+    gc.disable()  # it would walk a large document's tree again and again while that is being built
+    try:
+        result = _check(paths, hidden)
+    finally:
+        gc.enable()
     if output.is_data:
         print_data(result, output)
     elif result.objects:

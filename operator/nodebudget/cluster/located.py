@@ -55,10 +55,12 @@ class YamlValue(NamedTuple):
 
     def scalar(self) -> str:
         """As written, but for the integers that YAML spells as 1_000, 0x10 or 010."""
-        if isinstance(self.node, yaml.ScalarNode) and self.node.tag == _YAML_TAG + "int":
+        node = self.node
+        # Kubernetes does not read 1:30 as a number in base 60, as PyYAML does.
+        if isinstance(node, yaml.ScalarNode) and node.tag == _YAML_TAG + "int" and ":" not in node.value:
             with suppress(ValueError, IndexError):
-                return str(_YAML.construct_yaml_int(self.node))
-        return str(self.node.value)
+                return str(_YAML.construct_yaml_int(node))
+        return str(node.value)
 
     def children(self) -> Iterator[tuple[str | int, "Value"]]:
         if isinstance(self.node, yaml.MappingNode):

@@ -37,6 +37,7 @@ _POD_SPEC: Shape = {
     "volumes": [{"name": None, "emptyDir": {"sizeLimit": None}}],
     "priorityClassName": None,
 }
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _HELM_SOURCE = re.compile(r"^# Source: (\S+)", re.MULTILINE)
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
@@ -102,10 +103,20 @@ def _objects(value: Value, implied_kind: str = "", depth: int = 0) -> Iterator[M
         raise _MalformedError(kinds[-1], "a second `kind` in one document; is a `---` missing?")
     fields = dict(entries)
     kind = _text(fields.get("kind")) or implied_kind
+    if "apiVersion" in fields and ("spec" in fields or "items" in fields) and not _is_kind(kind):
+        raise _MalformedError(
+            fields.get("kind", value), f"{kind[:40]!r} is not a kind" if kind else "no kind"
+        )
     if kind.endswith("List") and "items" in fields:
         yield from _objects(fields["items"], kind.removesuffix("List"), depth + 1)
     elif kind:
         yield _manifest(kind, value, fields)
+
+
+def _is_kind(kind: str) -> bool:
+    """A misspelt kind would pass for a custom resource, and go unchecked."""
+    near = [known for known in (*_POD_SPEC_AT, "List") if kind.lower().removesuffix("s") == known.lower()]
+    return kind in near if near else bool(_KIND.fullmatch(kind))
 
 
 def _manifest(kind: str, whole: Value, fields: dict[str | int, Value]) -> Manifest:

@@ -61,6 +61,7 @@ def node_findings(
     found += [
         _about(pod, finding)
         for pod in pods
+        if not pod.finished
         for finding in pod.demand.review.findings
         if finding.code not in hidden and not (pod.exempt and finding.code == "NoMemoryRequest")
     ]

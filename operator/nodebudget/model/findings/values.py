@@ -18,14 +18,15 @@ from nodebudget.model.rounding import rough_bytes
 HUGE_CORES = 200
 
 _MILLICORE = 10**6
-_NUMBER_AND_UNIT = re.compile(r"\s*([0-9]*\.?[0-9]+)\s*([A-Za-z]*)\s*")
+_NUMBER_AND_UNIT = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) ?([A-Za-z]*)")
 _BYTE_UNIT = re.compile(r"([KMGTPE])i?b?", re.IGNORECASE)
 
 
 def check_value(resource: str, written: Written, field: str, *, is_limit: bool) -> Finding | None:
     """`field` names the value in the message, as in "memory request"."""
+    written = written.strip() if isinstance(written, str) else written
     try:
-        quantity = read_value(written)
+        quantity = parse_quantity(written)
     except QuantityError as error:
         return Finding("InvalidQuantity", f"{field} {error}{_suggestion(resource, written)}")
     if quantity.nanos < 0:
@@ -79,7 +80,7 @@ def _looks_binary(number: float, unit: str) -> bool:
 
 
 def _suggestion(resource: str, written: Written) -> str:
-    parts = _NUMBER_AND_UNIT.fullmatch(str(written)[:40])
+    parts = _NUMBER_AND_UNIT.fullmatch(str(written))
     if not parts:
         return ""
     number, unit = parts.groups()
