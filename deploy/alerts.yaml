@@ -4,15 +4,17 @@ groups:
     interval: 30s
     rules:
       - expr: |
-          max by (cluster, pool, node, cause) (nodebudget_evictions_total > 0)
-          - min by (cluster, pool, node, cause) (min_over_time(nodebudget_evictions_total[15m]))
-          > 0
-        record: node_cause:nodebudget_evictions:recent
-      - expr: |
           sum by (cluster, pool, node) (
-            last_over_time(node_cause:nodebudget_evictions:recent{cause!="storage-limit"}[2m])
+            max by (cluster, pool, node, cause) (nodebudget_evictions_total{cause!="storage-limit"})
           )
+        record: node:nodebudget_pressure_evictions:sum
+      - expr: |
+          last_over_time(node:nodebudget_pressure_evictions:sum[2m])
+          - min_over_time(node:nodebudget_pressure_evictions:sum[15m])
+          > 0
         record: node:nodebudget_pressure_evictions:recent
+      - expr: max by (cluster, node) (nodebudget_evictions_total{cause="storage-limit"})
+        record: node:nodebudget_storage_limit_evictions:sum
       - alert: NodeBudgetNodeNearEviction
         annotations:
           description: '{{ with printf "nodebudget_node_time_to_eviction_seconds{cluster=%q,node=%q}"
@@ -96,9 +98,9 @@ groups:
           summary: Node {{ $labels.node }} has evicted a pod for passing its own storage
             limit.
         expr: |
-          max by (cluster, node) (
-            last_over_time(node_cause:nodebudget_evictions:recent{cause="storage-limit"}[2m])
-          )
+          last_over_time(node:nodebudget_storage_limit_evictions:sum[2m])
+          - min_over_time(node:nodebudget_storage_limit_evictions:sum[15m])
+          > 0
         labels:
           severity: warning
       - expr: |

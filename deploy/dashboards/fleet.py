@@ -17,20 +17,21 @@ WITHOUT_USAGE = latest("node_info", IN_POOL, 'basis="Requests"')
 LEVEL = latest("node_risk_level")
 SECONDS_LEFT = latest("node_time_to_eviction_seconds")
 HEADROOM = f"min by (node) ({series('node_eviction_headroom_ratio')})"
+# Only while the operator reports: with no data, no count may read as "none at risk".
+ZERO = f"0 * max({series('leader')} == 1 and {series('synced')} == 1)"
 COLOURS = RISK_COLOURS | {"Unknown": UNKNOWN_COLOUR}
 
 
 def in_pool(expr: str) -> str:
-    return f"({expr} and on (node) {NODES})"
+    return f"({expr} and on (node) {series('node_info', IN_POOL)})"
 
 
 def nodes_by_risk() -> dict[str, str]:
-    # Zero only while the operator reports: with no data, no count may read as "none at risk".
-    zero = f"0 * count({NODES})"
-    known = {
-        name: f"count{in_pool(f'{LEVEL} == {level}')} or {zero}" for level, name in enumerate(RISK_COLOURS)
-    }
-    return known | {"Unknown": f"count({NODES} unless on (node) {LEVEL}) or {zero}"}
+    """Filters before it aggregates, which is far cheaper when nearly every node is Low."""
+    level = series("node_risk_level")
+    nodes = {name: in_pool(f"{level} == {number}") for number, name in enumerate(RISK_COLOURS)}
+    nodes["Unknown"] = f"({series('node_info', IN_POOL)} unless on (node) {level})"
+    return {name: f"count(group by (node) {expr}) or {ZERO}" for name, expr in nodes.items()}
 
 
 def risk_count(name: str, expr: str) -> stat.Panel:
@@ -109,7 +110,7 @@ def build() -> dashboard.Dashboard:
                 panels.figure(
                     "No usage data",
                     "Nodes whose kubelet is not being read. No eviction can be forecast there.",
-                    f"count({WITHOUT_USAGE}) or 0 * count({NODES})",
+                    f"count({WITHOUT_USAGE}) or {ZERO}",
                 ),
             ],
             [nearest_nodes()],
@@ -122,7 +123,9 @@ def build() -> dashboard.Dashboard:
                         {name: expr for name, expr in risks.items() if name != "Low"},
                     ),
                     {name: colour for name, colour in COLOURS.items() if name != "Low"},
-                ).decimals(0),
+                )
+                .decimals(0)
+                .interval("1m"),
                 panels.counts(
                     "Pods at risk by QoS class",
                     "Pods that node pressure would reach. The class does not set the order: usage does.",

@@ -29,8 +29,9 @@ def budget_split(resource: str, read: Callable[[str], str]) -> dict[str, str]:
 
 def new_evictions(*matchers: str) -> str:
     """Evictions in each step. Unlike increase(), it is whole, and counts those during a restart."""
-    total = series("evictions_total", *matchers)
-    return (
-        f"max by (node, cause) (last_over_time({total}[$__interval]) > 0)"
-        f" - max by (node, cause) (last_over_time({total}[10m] offset $__interval)) > 0"
-    )
+    total, known = series("evictions_total", *matchers), series("node_info", *matchers)
+    now = f"max by (node, cause) (last_over_time({total}[$__interval]) > 0)"
+    before = f"max by (node, cause) (last_over_time({total}[10m] offset $__interval) > 0)"
+    # A count started from zero only if its node was being watched.
+    zero = f"0 * {now} and on (node) last_over_time({known}[10m] offset $__interval)"
+    return f"{now} - ({before} or {zero}) > 0"

@@ -4,19 +4,22 @@
 # An alert keeps its identity while the operator changes pods or the victim changes: expressions drop
 # the scrape's labels and look back over a restart, and summaries query for the names.
 rules:
-  # Not increase(): each operator pod has its own series, which starts at the restored total, so an
-  # eviction during a hand-over shows only between two of them.
-  - record: node_cause:nodebudget_evictions:recent
+  # Each operator pod has its own series, which starts at the restored total, so increase() would miss
+  # an eviction during a hand-over. This is one series a node, whichever pod exports it.
+  - record: node:nodebudget_pressure_evictions:sum
     expr: |
-      max by (cluster, pool, node, cause) (nodebudget_evictions_total > 0)
-      - min by (cluster, pool, node, cause) (min_over_time(nodebudget_evictions_total[${evictionWindow}]))
-      > 0
+      sum by (cluster, pool, node) (
+        max by (cluster, pool, node, cause) (nodebudget_evictions_total{cause!="storage-limit"})
+      )
 
   - record: node:nodebudget_pressure_evictions:recent
     expr: |
-      sum by (cluster, pool, node) (
-        last_over_time(node_cause:nodebudget_evictions:recent{cause!="storage-limit"}[${restartGap}])
-      )
+      last_over_time(node:nodebudget_pressure_evictions:sum[${restartGap}])
+      - min_over_time(node:nodebudget_pressure_evictions:sum[${evictionWindow}])
+      > 0
+
+  - record: node:nodebudget_storage_limit_evictions:sum
+    expr: max by (cluster, node) (nodebudget_evictions_total{cause="storage-limit"})
 
   - alert: NodeBudgetNodeNearEviction
     expr: |
@@ -104,9 +107,9 @@ rules:
 
   - alert: NodeBudgetStorageLimitEviction
     expr: |
-      max by (cluster, node) (
-        last_over_time(node_cause:nodebudget_evictions:recent{cause="storage-limit"}[${restartGap}])
-      )
+      last_over_time(node:nodebudget_storage_limit_evictions:sum[${restartGap}])
+      - min_over_time(node:nodebudget_storage_limit_evictions:sum[${evictionWindow}])
+      > 0
     labels:
       severity: warning
     annotations:

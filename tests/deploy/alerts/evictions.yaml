@@ -21,7 +21,7 @@ tests:
               runbook: docs/alerts.md#nodebudgetnodeevicting
       - {eval_time: 18m, alertname: NodeBudgetNodeEvicting, exp_alerts: []}
 
-  - name: fires on a met threshold, on an eviction while the operator was away, and on one after a reset
+  - name: fires on a met threshold, on an eviction while the operator was away, after a reset, and for a new cause
     interval: 1m
     input_series:
       - {series: 'nodebudget_node_risk_level{node="threshold"}', values: 2x9 3}
@@ -29,6 +29,8 @@ tests:
       - {series: 'nodebudget_evictions_total{node="handed-over", cause="memory", pod="new"}', values: _x10 1}
       - {series: 'nodebudget_evictions_total{node="restarted", cause="pids"}', values: 3 stale _x8 4}
       - {series: 'nodebudget_evictions_total{node="recreated", cause="inodes"}', values: 7x4 0x4 1}
+      - {series: 'nodebudget_evictions_total{node="new-cause", cause="memory"}', values: 0x10}
+      - {series: 'nodebudget_evictions_total{node="new-cause", cause="other"}', values: _x10 1}
     promql_expr_test:
       - {eval_time: 9m30s, expr: &evicting 'sum by (node) (ALERTS{alertname="NodeBudgetNodeEvicting"})', exp_samples: []}
       - eval_time: 10m
@@ -38,6 +40,7 @@ tests:
           - {labels: '{node="handed-over"}', value: 1}
           - {labels: '{node="restarted"}', value: 1}
           - {labels: '{node="recreated"}', value: 1}
+          - {labels: '{node="new-cause"}', value: 1}
 
   - name: old evictions never fire, whatever happens to the operator or its counters
     interval: 30s
