@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,6 +71,8 @@ def _nodebudget(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     as_plugin = Path(sys.argv[0]).name.startswith("kubectl-")
     # Completion scripts are for a word that the shell can run; kubectl has its own way, below.
     for_shell = any(argument.endswith("-completion") for argument in sys.argv[1:2])

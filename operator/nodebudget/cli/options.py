@@ -1,12 +1,14 @@
 """The options that several commands share, with kubectl's names."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 from nodebudget.cli.errors import Failure
-from nodebudget.cluster.access import Access
+from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.selection import Selection
 from nodebudget.model.duration import parse_duration
 
 NodesArgument = Annotated[
@@ -27,6 +29,12 @@ FilesOption = Annotated[
 SampleOption = Annotated[
     str,
     typer.Option(metavar="DURATION", help="Watch the live cluster for this long first, to get a forecast."),
+]
+AtOption = Annotated[
+    str,
+    typer.Option(
+        metavar="TIME", help="With -f: stop at this RFC 3339 time, or this long after the recording's start."
+    ),
 ]
 IntervalOption = Annotated[str, typer.Option(metavar="DURATION", help="The time between two samples.")]
 HorizonOption = Annotated[
@@ -49,6 +57,27 @@ KubeletCaOption = Annotated[
 KubeletInsecureOption = Annotated[
     bool, typer.Option("--kubelet-insecure-tls", help="For direct: accept any kubelet certificate.")
 ]
+
+
+class Cluster(NamedTuple):
+    kubeconfig: str | None
+    context: str | None
+    kubelets: KubeletOptions
+
+
+def cluster_of(kubeconfig: str | None, context: str | None, kubelets: KubeletOptions) -> Cluster:
+    if kubelets.access is Access.DIRECT and not re.fullmatch(
+        r"[a-z0-9-]+/[a-z0-9.-]+", kubelets.service_account
+    ):
+        raise Failure("--kubelet-access direct needs --kubelet-service-account NAMESPACE/NAME")
+    return Cluster(kubeconfig, context, kubelets)
+
+
+def selection_of(names: list[str] | None, selector: str = "") -> Selection:
+    try:
+        return Selection(names or (), selector)
+    except ValueError as error:
+        raise Failure(f"--selector: {error}") from None
 
 
 def seconds_of(flag: str, text: str, least: float = 0) -> float:

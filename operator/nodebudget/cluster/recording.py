@@ -20,7 +20,14 @@ class Recording:
         if not last.node_names():
             where = ", ".join(paths[:3]) + ", ..." * (len(paths) > 3)
             raise InputError(where, _without_nodes(last, several=len(self._dumps) > 1))
-        self.warnings = list(last.gaps())
+        self.start = self._dumps[0].time
+
+    def stop_at(self, time: float) -> None:
+        self._dumps = [dump for dump in self._dumps if int(dump.time or 0) <= time]
+
+    def gaps(self) -> Iterator[str]:
+        """What the last frame leaves out."""
+        return self._dumps[-1].gaps()
 
     def __len__(self) -> int:
         return len(self._dumps)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import cache
 from time import time
 from urllib.parse import quote
 
@@ -30,11 +31,16 @@ class Sampler:
     """`sample` raises ClusterError when nodes or pods cannot be listed. A kubelet fails by itself."""
 
     def __init__(
-        self, client: Client, reader: KubeletReader, selection: Selection, show: Callable[[str], None]
+        self,
+        client: Client,
+        reader: KubeletReader,
+        selection: Selection,
+        show: Callable[[str], None],
+        warn: Callable[[str], None],
     ) -> None:
         self._client, self._reader, self._selection, self._show = client, reader, selection, show
         self._configs: dict[str, KubeletConfig] = {}
-        self.warnings: set[str] = set()
+        self._warn = cache(warn)  # each warning once
 
     async def sample(self) -> Frame:
         nodes = await self._nodes()
@@ -69,7 +75,7 @@ class Sampler:
         try:
             listed = await self._list("Event", EVENTS, EVICTED_EVENTS)
         except ClusterError as error:
-            self.warnings.add(f"evictions that left only an Event are missing: {error}")
+            self._warn(f"evictions that left only an Event are missing: {error}")
             return []
         return [event.json for event in listed if not event.node or event.node in nodes]
 

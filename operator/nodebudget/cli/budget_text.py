@@ -1,0 +1,36 @@
+"""How the table and `explain` both read a NodeBudget."""
+
+from nodebudget.api.types import Status
+from nodebudget.model.quantity import parse_quantity, to_amount
+from nodebudget.model.rounding import rough_amount
+
+RISK_STYLES = {
+    "Evicting": "bold bright_white on red",
+    "High": "bold red",
+    "Medium": "bold yellow",
+    "Unknown": "magenta",
+    "Low": "green",
+}
+"""Worst first. Unknown comes before Low, because missing data is not safety."""
+
+
+def severity(risk: str) -> int:
+    """0 is the worst."""
+    return list(RISK_STYLES).index(risk)
+
+
+def amount(resource: str, quantity: str) -> int:
+    return to_amount(resource, parse_quantity(quantity).nanos)
+
+
+def rough(resource: str, quantity: str) -> str:
+    return rough_amount(resource, amount(resource, quantity))
+
+
+def percent(part: int, whole: int) -> str:
+    return f"{part * 100 // whole}%" if whole > 0 else "-"
+
+
+def knows_all_pods(status: Status) -> bool:
+    """If not, the sums of requests are too low to show."""
+    return any(each.type == "Assessed" and each.status == "True" for each in status.conditions)

@@ -1,0 +1,55 @@
+"""`nodebudget explain`: one node in full."""
+
+from typing import Annotated
+
+import typer
+
+from nodebudget.api.convert import to_nodebudget
+from nodebudget.cli import options
+from nodebudget.cli.explain_choice import with_operator
+from nodebudget.cli.explain_page import print_page
+from nodebudget.cli.output import Output, OutputOption, print_data
+from nodebudget.cli.source import Source
+from nodebudget.cluster.access import Access, KubeletOptions
+
+
+def explain(
+    node: Annotated[str, typer.Argument(metavar="NODE", help="The node's name.")],
+    files: options.FilesOption = None,
+    output: OutputOption = Output.TABLE,
+    at: options.AtOption = "",
+    sample: options.SampleOption = "0",
+    interval: options.IntervalOption = "10s",
+    horizon: options.HorizonOption = "15m",
+    kubeconfig: options.KubeconfigOption = None,
+    context: options.ContextOption = None,
+    kubelet_access: options.KubeletAccessOption = Access.PROXY,
+    kubelet_service_account: options.KubeletAccountOption = "",
+    kubelet_insecure_tls: options.KubeletInsecureOption = False,
+    kubelet_ca_file: options.KubeletCaOption = None,
+) -> None:
+    """Show where a node's memory went, which pods go next and why, and what to do.
+
+    It uses the operator's forecast where there is one. Without the operator, --sample makes one.
+    -o wide shows every resource, pod and finding; JSON and YAML are the NodeBudget.
+
+    \b
+    Examples:
+      nodebudget explain node-a
+      nodebudget explain node-a --sample 1m
+      nodebudget explain node-a -f incident.jsonl.gz --at 2m30s
+    """
+    kubelets = KubeletOptions(kubelet_access, kubelet_service_account, kubelet_insecure_tls, kubelet_ca_file)
+    cluster = options.cluster_of(kubeconfig, context, kubelets)
+    source = Source(files=files, at=at, cluster=cluster, sample=sample, interval=interval, horizon=horizon)
+    (assessment,) = source.assess(options.selection_of([node])).assessments.values()
+    budget, origin = to_nodebudget(assessment), "from files" if files else "read just now"
+    if not files:
+        from nodebudget.cli.live import stored_budget
+
+        budget, by_operator = with_operator(budget, stored_budget(cluster, assessment.node.name))
+        origin = "by the operator" if by_operator else origin
+    if output.is_data:
+        print_data(budget, output)
+    else:
+        print_page(budget, assessment.node, origin, everything=output is Output.WIDE)

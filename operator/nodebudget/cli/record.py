@@ -1,0 +1,70 @@
+"""`nodebudget record`: saves what `-f` replays."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from nodebudget.cli import options
+from nodebudget.cli.errors import Failure
+from nodebudget.cli.source import require_nodes
+from nodebudget.cli.terminal import messages, warn
+from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.frame import Frame
+from nodebudget.cluster.recorder import STANDARD_OUTPUT, Recorder
+
+
+def record(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file; .gz compresses, - is stdout.")],
+    nodes: options.NodesArgument = None,
+    selector: options.SelectorOption = "",
+    duration: Annotated[
+        str, typer.Option("--duration", metavar="DURATION", help="Record for this long; 0 takes one frame.")
+    ] = "0",
+    interval: options.IntervalOption = "15s",
+    kubeconfig: options.KubeconfigOption = None,
+    context: options.ContextOption = None,
+    kubelet_access: options.KubeletAccessOption = Access.PROXY,
+    kubelet_service_account: options.KubeletAccountOption = "",
+    kubelet_insecure_tls: options.KubeletInsecureOption = False,
+    kubelet_ca_file: options.KubeletCaOption = None,
+) -> None:
+    """Save a recording for `report -f` and `explain -f`.
+
+    It holds only the fields that nodebudget reads: names, sizes, usage and eviction settings, but no env,
+    args, images or free-form annotations. An existing file is never replaced, and Ctrl-C keeps every frame.
+
+    \b
+    Examples:
+      nodebudget record now.jsonl.gz
+      nodebudget record incident.jsonl.gz node-a --duration 10m
+      nodebudget record pool.jsonl.gz -l karpenter.sh/nodepool=web --duration 1h --interval 1m
+    """
+    from nodebudget.cli.live import take_frames
+
+    kubelets = KubeletOptions(kubelet_access, kubelet_service_account, kubelet_insecure_tls, kubelet_ca_file)
+    cluster = options.cluster_of(kubeconfig, context, kubelets)
+    selection = options.selection_of(nodes, selector)
+    seconds, pause = options.seconds_of("--duration", duration), options.seconds_of("--interval", interval, 1)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+    def save(frame: Frame) -> None:
+        if not recorder.frames:
+            require_nodes(selection, frame.kubelets)
+            _check_first(frame, kubelet_access)
+        recorder.write(frame)
+
+    with Recorder(file) as recorder:
+        take_frames(cluster, selection, seconds, pause, save)
+    if file != STANDARD_OUTPUT:
+        frames = "1 frame" if recorder.frames == 1 else f"{recorder.frames} frames"
+        messages.print(f"saved {frames} in {file}", soft_wrap=True)
+
+
+def _check_first(frame: Frame, access: Access) -> None:
+    """Says at once what would otherwise be found out after the incident."""
+    if not frame.nodes:
+        raise Failure("there is no node to record")
+    failures = [each.summary_failure for each in frame.kubelets.values() if not each.summary]
+    if failures and access is not Access.OFF:
+        warn(f"no usage is recorded for {len(failures):,} of {len(frame.nodes):,} nodes: {failures[0]}")

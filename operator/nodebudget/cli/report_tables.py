@@ -1,0 +1,69 @@
+"""The tables of `report`: one row a node, or one row an evicted pod."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import reduce
+from time import time
+from typing import Any
+
+import msgspec
+
+from nodebudget.api.columns import COLUMNS, Column
+from nodebudget.api.record import to_recent_eviction
+from nodebudget.api.types import NodeBudget, RecentEviction
+from nodebudget.cli.budget_text import RISK_STYLES, knows_all_pods, severity
+from nodebudget.cli.terminal import Cell, print_table
+from nodebudget.model.assessment import Assessment
+from nodebudget.model.rounding import rough_duration
+
+
+class EvictedPod(RecentEviction, kw_only=True):
+    node: str
+
+
+def print_budgets(budgets: list[NodeBudget], *, wide: bool) -> None:
+    columns = [column for column in COLUMNS if wide or not column.wide]
+
+    def urgency(budget: NodeBudget) -> tuple[int, float]:
+        due = budget.status.expected_eviction_time
+        return severity(budget.status.risk), due.timestamp() if due else float("inf")
+
+    rows = ([each.metadata.name, *_cells(each, columns)] for each in sorted(budgets, key=urgency))
+    print_table(["NAME", *(column.name.upper() for column in columns)], rows)
+
+
+def _cells(budget: NodeBudget, columns: list[Column]) -> Iterable[Cell]:
+    body = msgspec.to_builtins(budget, builtin_types=(datetime,))
+    for column in columns:
+        value: Any = reduce(dict.__getitem__, column.path.split(".")[1:], body)
+        if column.type == "date":
+            yield rough_duration(time() - value.timestamp())
+        elif column.name == "Risk":
+            yield value, RISK_STYLES[value]
+        else:
+            yield "?" if column.name.endswith("-Req") and not knows_all_pods(budget.status) else str(value)
+
+
+def evictions_of(assessments: Iterable[Assessment]) -> list[EvictedPod]:
+    """Oldest first. The record knows how long each was warned of, but keeps only the last few."""
+    found = [
+        EvictedPod(node=assessment.node.name, **msgspec.structs.asdict(to_recent_eviction(eviction)))
+        for assessment in assessments
+        for eviction in {each.key: each for each in assessment.evictions + assessment.record.recent}.values()
+    ]
+    return sorted(found, key=lambda each: (each.time, each.namespace, each.name))
+
+
+def print_evictions(evictions: list[EvictedPod], *, wide: bool) -> None:
+    headers = ["TIME", "NODE", "NAMESPACE", "POD", "CAUSE", "WORKLOAD", "WARNED", "CONTAINER", "MESSAGE"]
+    rows = [
+        [
+            f"{each.time:%Y-%m-%dT%H:%M:%SZ}" if each.time.timestamp() else "",
+            *(each.node, each.namespace, each.name, each.cause, each.workload),
+            "" if each.warned_seconds is None else rough_duration(each.warned_seconds),
+            *(each.container, each.message),
+        ]
+        for each in evictions
+    ]
+    shown = len(headers) if wide else -2
+    print_table(headers[:shown], [row[:shown] for row in rows])

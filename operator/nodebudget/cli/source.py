@@ -1,0 +1,95 @@
+"""Where `report` and `explain` get their assessments: files or a live cluster, through the same replay."""
+
+import gc
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import msgspec
+
+from nodebudget.api.times import timestamp
+from nodebudget.cli.errors import Failure
+from nodebudget.cli.options import Cluster, seconds_of
+from nodebudget.cli.terminal import progress, warn
+from nodebudget.cluster.frame import Frame
+from nodebudget.cluster.recording import Recording
+from nodebudget.cluster.replay import Moment, Replay
+from nodebudget.cluster.selection import Selection
+from nodebudget.model.duration import parse_duration
+from nodebudget.model.objects import Time
+from nodebudget.model.risk import Policy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """The options as they were typed."""
+
+    files: list[str] | None
+    at: str
+    cluster: Cluster
+    sample: str
+    interval: str
+    horizon: str
+
+    def assess(self, selection: Selection) -> Moment:
+        replay = Replay(Policy(horizon=seconds_of("--horizon", self.horizon, 1)), selection)
+        seconds, interval = seconds_of("--sample", self.sample), seconds_of("--interval", self.interval, 1)
+        if self.files and seconds:
+            raise Failure("--sample watches a live cluster, and cannot go with -f")
+        if self.at and not self.files:
+            raise Failure("--at needs a recording: add -f FILE")
+        if self.files:
+            moment = self._from_files(self.files, replay)
+        else:
+            moment = self._from_cluster(selection, replay, seconds, interval)
+        require_nodes(selection, moment.assessments, replay.node_names())
+        return moment
+
+    def _from_files(self, files: list[str], replay: Replay) -> Moment:
+        gc.disable()  # a dump makes millions of objects and no cycles
+        with progress("reading") as show:
+            recording = Recording(files, lambda path: show(f"reading {path}"))
+            if self.at:
+                recording.stop_at(_time_of(self.at, recording.start))
+            for number, frame in enumerate(recording, 1):
+                show(f"assessing frame {number:,} of {len(recording):,}")
+                moment = replay.advance(frame)
+        for gap in recording.gaps():
+            warn(gap)
+        return moment
+
+    def _from_cluster(self, selection: Selection, replay: Replay, seconds: float, interval: float) -> Moment:
+        from nodebudget.cli.live import take_frames
+
+        latest = Moment(0, {})
+
+        def advance(frame: Frame) -> None:
+            nonlocal latest
+            is_first, latest = not latest.time, replay.advance(frame)
+            if is_first:  # a mistyped name should not cost the whole wait
+                require_nodes(selection, latest.assessments)
+
+        take_frames(self.cluster, selection, seconds, interval, advance)
+        return latest
+
+
+def require_nodes(selection: Selection, found: Collection[str], known: Collection[str] = ()) -> None:
+    for name in selection.names:
+        if name not in found:
+            close = get_close_matches(name, [each for each in known if each != name], n=1)
+            labelled = f" with the labels {selection.selector}" if selection.selector else ""
+            raise Failure(
+                f"there is no node {name!r}{labelled}" + "".join(f"; did you mean {c}?" for c in close)
+            )
+
+
+def _time_of(text: str, start: float | None) -> float:
+    if start is None:
+        raise Failure("--at needs a recording, and this input has no times")
+    try:
+        at: float = msgspec.convert(text, Time).timestamp() if ":" in text else start + parse_duration(text)
+    except ValueError:
+        raise Failure(f"--at: {text[:40]!r} is not like 2030-01-31T12:00:00Z, nor like 2m30s") from None
+    if at < int(start):
+        raise Failure(f"--at: the recording starts later, at {timestamp(start):%Y-%m-%dT%H:%M:%SZ}")
+    return at

@@ -1,0 +1,103 @@
+"""Feeds frames to a ledger, as the operator feeds it watches and polls."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from time import time
+from typing import NamedTuple
+
+import msgspec
+
+from nodebudget.cluster.frame import Frame, KubeletReplies, summary_time
+from nodebudget.cluster.selection import Selection
+from nodebudget.ledger.ledger import Ledger
+from nodebudget.model.assessment import Assessment
+from nodebudget.model.objects import Time, Wire
+from nodebudget.model.risk import Policy
+
+_NO_SUMMARY = "the input has no kubelet summary; nodebudget record saves one"
+_NO_CONFIG = "the input has no /configz, and no provider's model fits"
+_NO_PODS = "the input lists no pods"
+
+
+class Moment(NamedTuple):
+    time: float
+    assessments: dict[str, Assessment]  # by node, in order of name
+
+
+def replay(frames: Iterable[Frame], policy: Policy | None = None) -> Iterator[Moment]:
+    """The assessments after each frame."""
+    return map(Replay(policy).advance, frames)
+
+
+class Replay:
+    def __init__(self, policy: Policy | None = None, selection: Selection | None = None) -> None:
+        self._ledger = Ledger(policy)
+        self._selection = selection or Selection()
+
+    def node_names(self) -> list[str]:
+        """Selected or not."""
+        return sorted(self._ledger.node_names())
+
+    def advance(self, frame: Frame) -> Moment:
+        self._put_objects(frame)
+        now = frame.time or _estimate_time(frame)
+        assessments = {}
+        for name in self.node_names():
+            if (node := self._ledger.node(name)) and self._selection.includes(name, node.labels):
+                replies = frame.kubelets.get(name) or KubeletReplies()
+                # The files of a dump are saved one after another, so each summary keeps its own time.
+                at = frame.time or (replies.summary and summary_time(replies.summary)) or now
+                self._put_replies(name, replies, at)
+                if assessment := self._ledger.assess(name, at):
+                    assessments[name] = assessment
+        return Moment(now, assessments)
+
+    def _put_objects(self, frame: Frame) -> None:
+        ledger = self._ledger
+        for uid in ledger.node_uids() - set(map(ledger.put_node, frame.nodes)):
+            ledger.remove_node(uid)
+        departed = ledger.pod_uids() - set(map(ledger.put_pod, frame.pods))
+        for event in frame.events:  # before its pod is removed, which tells the Event's node
+            ledger.put_event(event)
+        for uid in departed:
+            ledger.remove_pod(uid)
+        ledger.set_stale("" if frame.lists_pods else _NO_PODS)
+
+    def _put_replies(self, name: str, replies: KubeletReplies, now: float) -> None:
+        ledger = self._ledger
+        try:
+            if replies.config:
+                ledger.put_config(name, replies.config)
+            else:
+                ledger.put_config_failure(name, replies.config_failure or _NO_CONFIG)
+        except ValueError as error:
+            ledger.put_config_failure(name, f"the kubelet's /configz is malformed: {error}")
+        try:
+            if replies.summary:
+                ledger.put_summary(name, replies.summary, now)
+            else:
+                ledger.put_failure(name, replies.summary_failure or _NO_SUMMARY)
+        except ValueError as error:
+            ledger.put_failure(name, str(error))
+
+
+class _Heartbeat(Wire, frozen=True):
+    last_heartbeat_time: Time | None = None
+
+
+class _Status(Wire, frozen=True):
+    conditions: tuple[_Heartbeat, ...] = ()
+
+
+class _Node(Wire, frozen=True):
+    status: _Status = _Status()
+
+
+def _estimate_time(frame: Frame) -> float:
+    """A dump has no time, but kubelets renew their Node's heartbeat at least every five minutes."""
+    times = [summary_time(each.summary) for each in frame.kubelets.values() if each.summary]
+    for raw in frame.nodes:
+        with suppress(msgspec.ValidationError):
+            beats = msgspec.json.decode(raw, type=_Node).status.conditions
+            times += [beat.last_heartbeat_time.timestamp() for beat in beats if beat.last_heartbeat_time]
+    return max(filter(None, times), default=time())
