@@ -1,7 +1,7 @@
 """How the table and `explain` both read a NodeBudget."""
 
 from nodebudget.api.types import Status
-from nodebudget.model.quantity import parse_quantity, to_amount
+from nodebudget.model.quantity import GI, MI, is_bytes, parse_quantity, to_amount
 from nodebudget.model.rounding import rough_amount
 
 RISK_STYLES = {
@@ -24,7 +24,18 @@ def amount(resource: str, quantity: str) -> int:
 
 
 def rough(resource: str, quantity: str) -> str:
-    return rough_amount(resource, amount(resource, quantity))
+    return figure(resource, amount(resource, quantity))
+
+
+def figure(resource: str, size: int) -> str:
+    """With enough digits for the lines of a budget to add up."""
+    if is_bytes(resource) and GI <= abs(size) < 1000 * GI:
+        return (
+            f"{size / MI:.0f}Mi" if abs(size) < 10_000 * MI else f"{size / GI:.1f}".removesuffix(".0") + "Gi"
+        )
+    if resource in ("inodes", "pids") and abs(size) >= 10**6:
+        return f"{size / 10**6:.1f}M"
+    return rough_amount(resource, size)
 
 
 def percent(part: int, whole: int) -> str:

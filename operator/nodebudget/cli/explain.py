@@ -43,13 +43,16 @@ def explain(
     cluster = options.cluster_of(kubeconfig, context, kubelets)
     source = Source(files=files, at=at, cluster=cluster, sample=sample, interval=interval, horizon=horizon)
     (assessment,) = source.assess(options.selection_of([node])).assessments.values()
-    budget, origin = to_nodebudget(assessment), "from files" if files else "read just now"
+    stored = None
     if not files:
         from nodebudget.cli.live import stored_budget
 
-        budget, by_operator = with_operator(budget, stored_budget(cluster, assessment.node.name))
-        origin = "by the operator" if by_operator else origin
+        stored = stored_budget(cluster, assessment.node.name)
+    budget, by_operator = with_operator(to_nodebudget(assessment), stored)
     if output.is_data:
         print_data(budget, output)
-    else:
-        print_page(budget, assessment.node, origin, everything=output is Output.WIDE)
+        return
+    origin = "by the operator" if by_operator else "from files" if files else "read just now"
+    print_page(budget, assessment.node, origin, everything=output is Output.WIDE)
+    if assessment.usage and not stored:
+        source.mention_sampling()

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from nodebudget.api.types import Resource, SignalStatus, Status
-from nodebudget.cli.budget_text import RISK_STYLES, amount, knows_all_pods, percent, rough
-from nodebudget.model.rounding import rough_amount, rough_duration
+from nodebudget.cli.budget_text import RISK_STYLES, amount, figure, knows_all_pods, percent, rough
+from nodebudget.model.rounding import rough_duration
 from nodebudget.model.signals import RESOURCE, Signal
 
 SOLID, SHADED, LIGHT, BEYOND = "█", "▒", "░", "►"
@@ -61,7 +61,7 @@ def waterfall(name: str, status: Status) -> Table:
 
     def row(label: str, start: int, size: int, style: str, note: str = "", glyph: str = SOLID) -> None:
         bar = Bar(capacity, Span(start, start + size, style, glyph))
-        grid.add_row(label, bar, Text(rough_amount(name, size), "bold"), Text(f" {note}", "dim"))
+        grid.add_row(label, bar, Text(figure(name, size), "bold"), Text(f" {note}", "dim"))
 
     def of_allocatable(size: int) -> str:
         return f"{percent(size, allocatable):>4} of allocatable"
@@ -127,17 +127,20 @@ def gauges(resources: dict[str, Resource]) -> Table:
     return grid
 
 
-def signal_bars(status: Status) -> Table:
+def signal_bars(status: Status, everything: bool) -> Table:
     grid = _grid(9, 9, 8, note_width=14)
     grid.add_row("", _Legend(), "available", "threshold", "headroom", "", style="dim")
     for signal in status.signals:
+        if signal.name.startswith("containerfs.") and signal.name != status.signal and not everything:
+            continue  # always one of the other two disks under another name
         resource = RESOURCE[Signal(signal.name)]
         threshold = {None: "unknown", "0": "none"}.get(signal.threshold) or rough(
             resource, signal.threshold or ""
         )
         verdict = Text.assemble(" ", (signal.risk, RISK_STYLES.get(signal.risk, "")))
         if due := signal.expected_eviction_time:
-            verdict.append(f" ~{rough_duration((due - status.observed_time).total_seconds())}")
+            eta = f"~{rough_duration((due - status.observed_time).total_seconds())}"
+            verdict.append(f" {status.display.eta if due == status.expected_eviction_time else eta}")
         grid.add_row(
             Text(signal.name, "bold" if signal.name == status.signal else ""),
             _signal_bar(resource, signal),

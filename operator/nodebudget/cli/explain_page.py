@@ -12,8 +12,9 @@ from rich.text import Text
 from nodebudget.api.types import NodeBudget, Status
 from nodebudget.cli.budget_text import RISK_STYLES, knows_all_pods
 from nodebudget.cli.errors import printable
+from nodebudget.cli.explain_advice import advice
 from nodebudget.cli.explain_bars import gauges, signal_bars, waterfall
-from nodebudget.cli.explain_lists import Section, advice, findings, line_of_pods, recent
+from nodebudget.cli.explain_lists import Section, findings, line_of_pods, recent
 from nodebudget.cli.terminal import console
 from nodebudget.model.node import Node
 from nodebudget.model.reservations.catalogue import MODELS
@@ -36,11 +37,15 @@ def draw_page(budget: NodeBudget, node: Node, origin: str, *, everything: bool) 
     status = budget.status
     sections = [
         *_budgets(status, everything),
-        *([Section("Signals", "what the kubelet evicts on", signal_bars(status))] if status.signals else []),
+        *(
+            [Section("Signals", "what the kubelet evicts on", signal_bars(status, everything))]
+            if status.signals
+            else []
+        ),
         *line_of_pods(status, everything),
         *recent(status, everything),
         *findings(status, everything),
-        *advice(budget, node, everything),
+        advice(budget, node, everything),
     ]
     parts = list(_heading(budget, node, origin))
     for title, note, body in sections:

@@ -24,6 +24,6 @@ OutputOption = Annotated[Output, typer.Option("--output", "-o", help="The output
 def print_data(value: object, output: Output) -> None:
     """Anything that msgspec encodes, as JSON or YAML."""
     if output is Output.YAML:
-        typer.echo(msgspec.yaml.encode(value), nl=False)
+        typer.echo(msgspec.yaml.encode(msgspec.to_builtins(value)), nl=False)  # times as RFC 3339
     else:
         typer.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))

@@ -8,7 +8,7 @@ import typer
 from nodebudget.cli import options
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.source import require_nodes
-from nodebudget.cli.terminal import messages, warn
+from nodebudget.cli.terminal import note, warn
 from nodebudget.cluster.access import Access, KubeletOptions
 from nodebudget.cluster.frame import Frame
 from nodebudget.cluster.recorder import STANDARD_OUTPUT, Recorder
@@ -58,7 +58,7 @@ def record(
         take_frames(cluster, selection, seconds, pause, save)
     if file != STANDARD_OUTPUT:
         frames = "1 frame" if recorder.frames == 1 else f"{recorder.frames} frames"
-        messages.print(f"saved {frames} in {file}", soft_wrap=True)
+        note(f"saved {frames} in {file}")
 
 
 def _check_first(frame: Frame, access: Access) -> None:

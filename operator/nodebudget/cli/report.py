@@ -13,7 +13,7 @@ from nodebudget.cli.output import Output, OutputOption, print_data
 from nodebudget.cli.report_tables import evictions_of, print_budgets, print_evictions
 from nodebudget.cli.report_totals import print_totals, totals_by
 from nodebudget.cli.source import Source
-from nodebudget.cli.terminal import messages, warn
+from nodebudget.cli.terminal import note, warn
 from nodebudget.cluster.access import Access, KubeletOptions
 from nodebudget.model.assessment import Assessment
 from nodebudget.model.risk import Risk
@@ -65,6 +65,8 @@ def report(
         _show_evictions(assessments, output)
     else:
         _show_budgets(assessments, output)
+        if not output.is_data and any(each.usage for each in assessments):
+            source.mention_sampling()
 
 
 def _show_budgets(assessments: Collection[Assessment], output: Output) -> None:
@@ -75,7 +77,7 @@ def _show_budgets(assessments: Collection[Assessment], output: Output) -> None:
         print_budgets(budgets, wide=output is Output.WIDE)
         _say_what_is_unknown(assessments)
         if count := len(evictions_of(assessments)):
-            messages.print(f"evictions and OOM kills: {count:,}; --evicted lists them", style="dim")
+            note(f"evictions and OOM kills: {count:,}; --evicted lists them")
 
 
 def _show_totals(assessments: Collection[Assessment], label: str, output: Output) -> None:
@@ -96,7 +98,7 @@ def _show_evictions(assessments: Collection[Assessment], output: Output) -> None
     elif evictions:
         print_evictions(evictions, wide=output is Output.WIDE)
     else:
-        messages.print("no pod or Event shows an eviction or an OOM kill", soft_wrap=True)
+        note("no pod or Event shows an eviction or an OOM kill")
 
 
 def _say_what_is_unknown(assessments: Collection[Assessment]) -> None:

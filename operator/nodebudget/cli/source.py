@@ -10,7 +10,7 @@ import msgspec
 from nodebudget.api.times import timestamp
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.options import Cluster, seconds_of
-from nodebudget.cli.terminal import progress, warn
+from nodebudget.cli.terminal import note, progress, warn
 from nodebudget.cluster.frame import Frame
 from nodebudget.cluster.recording import Recording
 from nodebudget.cluster.replay import Moment, Replay
@@ -44,6 +44,11 @@ class Source:
             moment = self._from_cluster(selection, replay, seconds, interval)
         require_nodes(selection, moment.assessments, replay.node_names())
         return moment
+
+    def mention_sampling(self) -> None:
+        """One look cannot see a leak, which a reader of `Low` should know."""
+        if not self.files and not parse_duration(self.sample):
+            note("one sample shows no trend: --sample 1m adds a forecast")
 
     def _from_files(self, files: list[str], replay: Replay) -> Moment:
         gc.disable()  # a dump makes millions of objects and no cycles

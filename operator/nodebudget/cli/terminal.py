@@ -34,6 +34,10 @@ console = PlainTextConsole()
 messages = PlainTextConsole(stderr=True)
 
 
+def note(message: str) -> None:
+    messages.print(printable(message), style="dim", soft_wrap=True)
+
+
 def warn(message: str) -> None:
     messages.print(f"warning: {printable(message)}", style="yellow", soft_wrap=True)
 

@@ -60,6 +60,8 @@ class Dump:
             yield f"the input has pods of {listed} only: if there are others, dump with --all-namespaces"
         if elsewhere := sum(bool(pod.node) and pod.node not in nodes for pod in pods):
             yield f"left out: {elsewhere:,} of {len(pods):,} pods, whose nodes are not in the input"
+        if self.time is None and pods and (unlisted := self._unlisted_pods()):
+            yield f"kubelets report {unlisted:,} pods that the input lacks: the order and requests may be wrong"
         if "Event.events.k8s.io" in self.objects:
             yield "left out: Events of events.k8s.io; use kubectl get events -A -o json"
         for path in dict.fromkeys(part.path for part in self.parts if part.has_more_pages):
@@ -72,6 +74,12 @@ class Dump:
 
     def node_names(self) -> set[str]:
         return {node.name for node in self.objects.get("Node", {})}
+
+    def _unlisted_pods(self) -> int:
+        nodes, listed = self.node_names(), {(pod.namespace, pod.name) for pod in self.objects["Pod"]}
+        summaries = (each.summary for name, each in self.frame().kubelets.items() if name in nodes)
+        running = (pod.pod_ref for summary in summaries if summary for pod in summary.pods or ())
+        return sum((pod.namespace, pod.name) not in listed for pod in running)
 
     def _replies(self) -> Iterator[tuple[Part, str, RawReplies]]:
         return ((part, name, raw) for part in self.parts for name, raw in part.kubelets.items())

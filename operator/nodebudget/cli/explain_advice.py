@@ -1,0 +1,58 @@
+"""The end of `explain`: what to do, most useful first."""
+
+import shlex
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from nodebudget.api.types import AtRiskPod, NodeBudget, Status, TopGrower
+from nodebudget.cli.budget_text import rough
+from nodebudget.cli.explain_lists import SHOWN_PODS, Section, list_grid, pod_name
+from nodebudget.model.node import Node
+from nodebudget.model.signals import RESOURCE, Signal
+
+
+def advice(budget: NodeBudget, node: Node, everything: bool) -> Section:
+    grid = list_grid(None)
+    for step in _steps(budget, node, everything):
+        grid.add_row("-", step)
+    return Section("What to do", "", grid)
+
+
+def _steps(budget: NodeBudget, node: Node, everything: bool) -> Iterator[Text]:
+    status = budget.status
+    if status.top_grower and status.risk not in ("Low", "Unknown"):
+        yield _stop_growth(status.top_grower, RESOURCE[Signal(status.signal)])
+    pods_by_fix: dict[str, list[AtRiskPod]] = {}
+    for pod in status.at_risk_pods if everything else status.at_risk_pods[:SHOWN_PODS]:
+        pods_by_fix.setdefault(pod.fix, []).append(pod)
+    for fix, pods in pods_by_fix.items():
+        yield Text.assemble(Text(", ").join(map(pod_name, pods)), f": {fix}.")
+    if status.risk in ("High", "Evicting") and not node.cordoned:
+        command = f"kubectl cordon {shlex.quote(budget.metadata.name)}"
+        yield Text.assemble("Keep new pods away meanwhile: ", (command, "bold"))
+    elif status.risk not in ("Low", "Unknown") and status.signal and not pods_by_fix:
+        yield Text(f"Free some {RESOURCE[Signal(status.signal)]} on the node, or move pods off it.")
+    if status.risk == "Unknown" or status.basis == "Requests":
+        yield Text(f"Do not take this node for safe while {_missing(status, node)}.")
+    elif status.risk == "Low" and not pods_by_fix:
+        yield Text("Nothing is urgent." + (" See the findings above." if status.findings else ""))
+
+
+def _stop_growth(grower: TopGrower, resource: str) -> Text:
+    rate = f"{rough(resource, grower.per_minute)} a minute"
+    if grower.outside_pods:
+        return Text(f"Look at the node's own processes and files: usage outside pods grows by {rate}.")
+    owner = "" if grower.workload.startswith("Pod/") else f" of {grower.workload}"
+    return Text.assemble("Start with ", pod_name(grower), f"{owner}: it grows by {rate}.")
+
+
+def _missing(status: Status, node: Node) -> str:
+    """The message gives only the first cause."""
+    lacking = {each.type: each.message for each in status.conditions if each.status == "False"}
+    causes = [
+        "Assessed" in lacking and lacking["Assessed"],
+        not node.ready and "it is not Ready",
+        "UsageAvailable" in lacking and f"its usage is unknown ({lacking['UsageAvailable']})",
+    ]
+    return ", and ".join(cause for cause in causes if cause) or "a signal or its threshold is unknown"
