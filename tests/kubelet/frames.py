@@ -10,7 +10,16 @@ KUBELET = f"{NODES}/{NODE}/proxy"
 LISTS = {"Node": NODES, "Pod": PODS, "Event": f"{EVENTS}?fieldSelector=reason=Evicted"}
 # Nothing about eviction is in these, and they are most of a recording's size.
 BULK = {"managedFields", "psi", "io", "network", "pageFaults", "majorPageFaults", "volumeMounts", "images"}
-SETTINGS = ("eviction", "enforceNode", "kubeReserved", "systemReserved", "imageGC", "localStorage", "maxPods")
+SETTINGS = (
+    "eviction",
+    "enforceNode",
+    "kubeReserved",
+    "systemReserved",
+    "imageGC",
+    "localStorage",
+    "maxPods",
+    "podPids",
+)
 
 
 def configz(client):
@@ -19,7 +28,7 @@ def configz(client):
 
 
 def read_frame(client, settings):
-    summary = _without(BULK | {"cpu"}, client.get(f"{KUBELET}/stats/summary"))
+    summary = _without(BULK, client.get(f"{KUBELET}/stats/summary"))
     items = [
         {"apiVersion": "v1", "kind": kind} | _without(BULK, item)
         for kind, path in LISTS.items()

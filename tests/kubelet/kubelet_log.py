@@ -9,13 +9,14 @@ ENDINGS = ("pod is evicted successfully", "pod failed to evict")  # The second: 
 
 
 def evictions(log):
-    """Each victim once. `time` is when the kubelet chose it, or for a storage limit, when it had stopped."""
-    found, signals, choice = {}, [], None
+    """Each victim once. `time` is when the kubelet ranked the pods, or checked their storage limits."""
+    found, signals, choice = {}, [], {}
     for stamp, message, fields in LINE.findall(log):
         time = datetime.strptime(f"{datetime.now(UTC).year}{stamp}Z", "%Y%m%d %H:%M:%S.%f%z")
         match message.strip():
             case "" if 'log="observations"' in fields:
-                signals, choice = [], None
+                signals = []
+                choice = {"time": time.isoformat(), "cause": "storage-limit", "signal": None}
             case "threshold observed resource" if ACTED_ON in fields:
                 signals.append(_field("signal", fields))
             case "must evict pod(s) to reclaim":
@@ -31,8 +32,7 @@ def evictions(log):
                 }
             case ending if ending in ENDINGS:
                 pod = _field("pod", fields).partition("/")[2]
-                limit = {"time": time.isoformat(), "cause": "storage-limit", "signal": None}
-                found.setdefault(pod, {"pod": pod} | (choice or limit))
+                found.setdefault(pod, {"pod": pod} | choice)
     return list(found.values())
 
 

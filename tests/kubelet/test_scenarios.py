@@ -23,7 +23,9 @@ class EveryScenario:
 
     def test_each_eviction_is_recorded_once_with_its_cause(self, outcome):
         evicted = outcome["evicted"]
-        assert verdicts.records(outcome) == Counter((each["pod"], each["cause"]) for each in evicted)
+        expected = Counter((each["pod"], each["cause"]) for each in evicted)
+        expected += {(pod["name"], "oom-kill"): pod["restarts"] for pod in outcome["scenario"]["pods"]}
+        assert verdicts.records(outcome) == expected
         assert outcome["operator"]["evictionsTotal"] == Counter(each["cause"] for each in evicted)
 
 
@@ -59,7 +61,6 @@ class TestStorageLimits(EveryScenario):
         assert openings == {"volume-limit": "Usage", "pod-limit": "Pod", "container-limit": "Container"}
 
     def test_each_victim_is_at_risk_beforehand(self, outcome):
-        # The log dates these evictions by their end, some seconds after the kubelet's decision.
         warned = {each["pod"]: verdicts.at_risk_seconds(outcome, each) for each in outcome["evicted"]}
         assert min(warned.values()) > verdicts.KUBELET_CYCLE.seconds, warned
 

@@ -73,9 +73,8 @@ def _unbroken(outcome, eviction, warns):
 def records(outcome):
     """How often each (pod, cause) is in `recentEvictions`."""
     names = {pod["uid"]: pod["name"] for pod in outcome["scenario"]["pods"]}
-    return Counter(
-        (names.get(entry["uid"]), entry["cause"]) for entry in outcome["operator"]["recentEvictions"]
-    )
+    recent = outcome["operator"]["recentEvictions"]
+    return Counter((names.get(entry["uid"]), entry["cause"]) for entry in recent)
 
 
 def alarms(outcome):
