@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: install lint test demo benchmark test-kubelet test-kubelet-short generate test-monitoring test-image
+.PHONY: accuracy install lint test demo benchmark test-kubelet test-kubelet-short generate test-monitoring test-image
 
 install: $(READY)
 
@@ -51,3 +51,6 @@ demo: $(READY)
 benchmark: $(READY)
 	$(BIN)/python -m lab.tools
 	$(BIN)/python -m lab.isolate $(BIN)/python -m benchmarks.scale $(ARGS)
+
+accuracy: $(READY)
+	$(BIN)/python -m benchmarks.accuracy $(ARGS)

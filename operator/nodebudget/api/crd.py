@@ -16,7 +16,9 @@ _SELECTABLE = (".status.risk", ".status.basis", ".status.signal", ".status.reser
 
 def definition() -> Schema:
     (reference,), components = msgspec.json.schema_components([Status], ref_template="{name}")
-    status = _structural(reference, components) | {"description": "The latest assessment of the node."}
+    status: Schema = _structural(reference, components) | {
+        "description": "The latest assessment of the node."
+    }
     status["properties"]["conditions"] |= {
         "x-kubernetes-list-type": "map",
         "x-kubernetes-list-map-keys": ["type"],

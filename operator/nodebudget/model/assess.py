@@ -9,13 +9,13 @@ from nodebudget.model.conditions import conditions
 from nodebudget.model.eviction_record import Warned, merge_traces, update_record
 from nodebudget.model.evictions import Cause, Eviction
 from nodebudget.model.findings.live import node_findings
-from nodebudget.model.growth import Scene
 from nodebudget.model.level import QUIET_SECONDS, current_level, gap, hold
 from nodebudget.model.limit_risk import LimitRisk, limit_risks
 from nodebudget.model.pod import Pod
 from nodebudget.model.ranking import Candidate, eviction_order, ranking_request
 from nodebudget.model.risk import Policy, Risk
 from nodebudget.model.samples import Samples
+from nodebudget.model.scene import Scene
 from nodebudget.model.signal_risk import SignalRisk, judge_signal
 from nodebudget.model.signals import Signal
 from nodebudget.model.snapshot import Snapshot

@@ -75,7 +75,8 @@ class Assessment(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def top_grower(self) -> Grower | None:
-        return self.leading.growers[0] if self.leading and self.leading.growers else None
+        top = self.leading.growers[0] if self.leading and self.leading.growers else None
+        return None if top is None or top.owner_unknown else top
 
     @property
     def next_victim(self) -> Pod | None:

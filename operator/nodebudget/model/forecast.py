@@ -18,6 +18,7 @@ class Grower(Struct, frozen=True, gc=False):
     room: float = inf  # growth that is left before a limit, a request in warm-up, or an earlier peak
     swing: float = 0
     frees: float = 0  # what it holds now, if it is evicted for a limit of its own once out of room
+    owner_unknown: bool = False  # the kubelet has not measured every pod twice since the growth began
 
     @property
     def name(self) -> str:

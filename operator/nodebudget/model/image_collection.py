@@ -1,8 +1,8 @@
-"""Image garbage collection keeps a healthy disk right at its threshold, so nearness alone means nothing there."""
+"""Image garbage collection keeps a healthy disk right at its threshold, so nearness alone means nothing."""
 
 from nodebudget.model.forecast import Grower
-from nodebudget.model.growth import Scene
 from nodebudget.model.risk import bands
+from nodebudget.model.scene import Scene
 from nodebudget.model.signals import RESOURCE, Layout, Signal
 
 COLLECTION_SECONDS = 120  # for deleting images, and for the figures to show it
@@ -27,7 +27,8 @@ def collection_keeps_up(scene: Scene, signal: Signal) -> bool:
 
 def owned_by_pods(scene: Scene, signal: Signal, growers: list[Grower]) -> list[Grower]:
     """The pods among the growers, unless they add only the trickle of logs that every node has."""
-    pods = [grower for grower in growers if grower.pod]
-    inner, _ = bands(RESOURCE[signal], scene.usage.observations[signal].capacity)
+    inner, outer = bands(RESOURCE[signal], scene.usage.observations[signal].capacity)
+    few_images = scene.usage.image_bytes < outer
+    pods = [grower for grower in growers if grower.pod or (grower.owner_unknown and few_images)]
     outlook = scene.policy.outer_horizon
     return pods if sum(min(grower.rate * outlook, grower.room) for grower in pods) >= inner / 2 else []

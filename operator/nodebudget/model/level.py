@@ -56,7 +56,7 @@ def current_level(
     return (
         level
         if level and level.risk >= needed
-        else Level(Risk.UNKNOWN, worst and worst.signal, Ground.GAP, now)
+        else Level(Risk.UNKNOWN, worst.signal if worst else None, Ground.GAP, now)
     )
 
 

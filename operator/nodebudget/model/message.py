@@ -7,6 +7,8 @@ from nodebudget.model.rounding import rough_bytes, rough_duration
 from nodebudget.model.signal_risk import Note, SignalRisk
 from nodebudget.model.signals import CONDITION, RESOURCE, Signal, rough_figure, rough_rate
 
+_ON_EXHAUSTION = {"memory": "the OOM killer will act", "pids": "new processes will fail"}
+
 
 def message(assessment: Assessment) -> str:
     clauses = [_situation(assessment), *_culprit(assessment), *_casualties(assessment)]
@@ -30,7 +32,8 @@ def _situation(assessment: Assessment) -> str:
         return f"the kubelet has just evicted for lack of {resource}"
     if state is None:
         memory = assessment.budgets["memory"]
-        return f"{memory.requested * 100 // memory.allocatable}% of memory is requested, and pods can outgrow their requests"
+        percent = memory.requested * 100 // memory.allocatable
+        return f"{percent}% of memory is requested, and pods can outgrow their requests"
     return _signal(state, assessment.time)
 
 
@@ -46,9 +49,9 @@ def _signal(state: SignalRisk, now: float) -> str:
     if state.note is Note.COLLECTING_IMAGES:
         return f"{state.signal} has just met its threshold, and deleting unused images should clear it"
     if state.note is Note.EXHAUSTION and (state.risk > Risk.LOW or RESOURCE[state.signal] == "memory"):
-        outcome = {"memory": "the OOM killer will act", "pids": "new processes will fail"}
+        outcome = _ON_EXHAUSTION.get(RESOURCE[state.signal], "writes will fail")
         left = f"{state.signal} has {_headroom(state)} left" + (f" and runs out {due}" if due else "")
-        return f"{left}; no threshold comes first, so {outcome.get(RESOURCE[state.signal], 'writes will fail')} and the kubelet will not evict"
+        return f"{left}; no threshold comes first, so {outcome} and the kubelet will not evict"
     if due:
         return f"{state.signal} will cause an eviction {due}, with {_headroom(state)} of headroom now"
     if state.risk is Risk.LOW:

@@ -15,7 +15,7 @@ _MIRRORS = (Signal.CONTAINERFS, Signal.CONTAINERFS_INODES)
 
 
 class Samples(Struct, frozen=True, gc=False):
-    received: float | None = None
+    serial: int = 0
     measured: float = 0.0
     signals: dict[Signal, Series] = {}  # what is used of each
     limits: dict[tuple[str, StorageLimit], Series] = {}
@@ -32,7 +32,7 @@ class Samples(Struct, frozen=True, gc=False):
         return points
 
     def extended(self, usage: Usage) -> "Samples":
-        if usage.received == self.received:
+        if usage.serial == self.serial:
             return self
         if usage.measured < self.measured - 60:  # the node's clock was set back
             return Samples().extended(usage)
@@ -50,7 +50,7 @@ class Samples(Struct, frozen=True, gc=False):
         else:
             del tables[-2:-1]
         return Samples(
-            received=usage.received,
+            serial=usage.serial,
             measured=max(usage.measured, self.measured),
             signals={
                 signal: self.signals.get(signal, _EMPTY).extended(seen.time, seen.capacity - seen.available)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from nodebudget.model.forecast import KUBELET_DELAY_SECONDS, Grower, time_to_use_up
-from nodebudget.model.growth import Scene, could_run_out, find_growers, is_page_cache
+from nodebudget.model.growth import could_run_out, find_growers, is_page_cache
 from nodebudget.model.image_collection import (
     COLLECTION_SECONDS,
     collection_keeps_up,
@@ -14,6 +14,7 @@ from nodebudget.model.image_collection import (
 )
 from nodebudget.model.node import hugepages
 from nodebudget.model.risk import Risk, bands
+from nodebudget.model.scene import Scene
 from nodebudget.model.signals import CONDITION, RESOURCE, Observation, Signal
 from nodebudget.model.thresholds import Threshold
 

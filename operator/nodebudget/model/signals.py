@@ -67,8 +67,10 @@ def observe(node: NodeStats, *, windows: bool, now: float) -> dict[Signal, Obser
     whole = node.system_memory("windows-global-commit-memory") if windows else node.memory
     pods = None if windows else node.system_memory("pods")
     for signal, memory in ((Signal.MEMORY, whole), (Signal.ALLOCATABLE_MEMORY, pods)):
-        used = memory and (memory.usage_bytes if windows else memory.working_set_bytes)
-        if memory and memory.available_bytes is not None and used is not None:
+        if memory is None:
+            continue
+        used = memory.usage_bytes if windows else memory.working_set_bytes
+        if memory.available_bytes is not None and used is not None:
             available = (memory.available_bytes + 2**63) % 2**64 - 2**63
             note(signal, available, available + used, memory.time)
     runtime = node.runtime or RuntimeStats()

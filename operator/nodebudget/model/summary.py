@@ -94,9 +94,9 @@ def total_use(parts: Iterable[DiskUse | None]) -> tuple[int, int, float | None]:
     time = None
     for part in parts:
         if part:
-            size = part.used_bytes or 0
+            size, files = part.used_bytes or 0, part.inodes_used or 0
             used += size
-            inodes += part.inodes_used or 0
-            if size >= largest:
-                largest, time = size, part.time
+            inodes += files
+            if (weight := size + 4096 * files) >= largest:
+                largest, time = weight, part.time
     return used, inodes, seconds(time)

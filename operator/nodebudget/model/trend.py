@@ -6,6 +6,7 @@ length, its number of samples and its straightness bear out.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from math import inf, sqrt
 
 from msgspec import Struct
@@ -16,9 +17,10 @@ MAX_REACH = 12  # times the length of the stretch
 _MIN_POINTS = 4
 _MIN_STRAIGHTNESS = 6  # the rise, in standard deviations of the scatter around the line
 _MAX_STRAIGHTNESS = 200
+_MIN_EVIDENCE = 64  # straightness times the points beyond two: a few points must lie closer to the line
 _STRAIGHTNESS_PER_REACH = 8
 _MIN_HALF_RATE = 0.4
-_PEAK_MARGIN = 0.5  # of the swing: thinned history may have missed the very top
+_PEAK_MARGIN = 0.25  # of the swing: thinned history may have missed the very top
 
 
 class Trend(Struct, frozen=True, gc=False):
@@ -39,20 +41,21 @@ def find_trend(points: list[Point], headroom: float, longest: float) -> Trend | 
     return max(_trends(points), key=merit, default=None)
 
 
-def room_below_peak(points: list[Point], start: float, since: float = 0) -> float:
+def room_below_peak(points: list[Point], start: float) -> float:
     """Usage that is climbing back to where it has been before, as a heap does, is expected to turn there."""
-    earlier = [value for time, value in points if since <= time < start]
+    earlier = [value for time, value in points if time < start]
     if not earlier:
         return inf
     peak, trough = max(earlier), min((value for time, value in points if time >= start), default=inf)
-    room = peak + _PEAK_MARGIN * (peak - trough) - points[-1][1]
-    return room if peak > trough and room >= 0 else inf
+    room = peak - points[-1][1]
+    return max(room, 0) if peak > trough and -room <= _PEAK_MARGIN * (peak - trough) else inf
 
 
 def _trends(points: list[Point]) -> Iterator[Trend]:
     """Least squares over the last four points, the last five, and so on."""
     end, last = points[-1] if points else (0, 0)
     st = sv = stt = stv = svv = 0.0
+    jitter = _jitter(points)
     for count, (time, value) in enumerate(reversed(points), 1):
         t, v = time - end, value - last
         st, sv, stt, stv, svv = st + t, sv + v, stt + t * t, stv + t * v, svv + v * v
@@ -60,15 +63,24 @@ def _trends(points: list[Point]) -> Iterator[Trend]:
         if count < _MIN_POINTS or covariance <= 0:
             continue
         rate = covariance / (stt - st * st / count)
-        scatter = sqrt(max(svv - sv * sv / count - rate * covariance, 0) / (count - 2))
+        scatter = sqrt(max((svv - sv * sv / count - rate * covariance) / (count - 2), jitter**2))
         straightness = min(rate * -t / scatter if scatter else inf, _MAX_STRAIGHTNESS)
-        if straightness < _MIN_STRAIGHTNESS:
+        if straightness < max(_MIN_STRAIGHTNESS, _MIN_EVIDENCE / (count - 2)):
             continue
         stretch = points[-count:]
         if _rises_throughout(stretch, rate) and not _has_stalled(stretch, rate):
             swing = max(value - last + rate * (end - time) for time, value in stretch)
-            reach = -t * min(MAX_REACH, count - 2, straightness / _STRAIGHTNESS_PER_REACH)
+            reach = -t * min(MAX_REACH, count - 1, straightness / _STRAIGHTNESS_PER_REACH)
             yield Trend(time, rate, reach, swing, straightness * (count - 2))
+
+
+def _jitter(points: list[Point]) -> float:
+    """How much the series usually falls back. A stretch that is straighter than that is so by luck.
+
+    The two largest falls are left out, as they are more likely a pod that left or a cache that was dropped.
+    """
+    falls = sorted(before - after for (_, before), (_, after) in pairwise(points) if after < before)[:-2]
+    return sqrt(sum(fall * fall for fall in falls) / len(points)) if falls else 0.0
 
 
 def _rises_throughout(stretch: list[Point], rate: float) -> bool:

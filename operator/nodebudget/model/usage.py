@@ -10,7 +10,7 @@ from nodebudget.model.pod_table import PodTable, tabulate
 from nodebudget.model.rounding import rough_duration
 from nodebudget.model.signals import Layout, Observation, Signal, detect_layout, observe
 from nodebudget.model.storage_limits import LimitReading, read_limits
-from nodebudget.model.summary import Summary
+from nodebudget.model.summary import MemoryStats, Summary
 
 MAX_AGE_SECONDS = 120
 _CACHED_SECONDS = 20  # the kubelet's figures are this old in normal running; more is a difference of clocks
@@ -18,7 +18,7 @@ _MISSED_POLLS = 3
 
 
 class Usage(Struct, frozen=True, gc=False):
-    received: float
+    serial: int  # counts the polls of this node
     expires: float
     clock_offset: float  # add it to a time of the kubelet's to get ours
     measured: float  # when the node's memory was, by the kubelet's clock
@@ -55,14 +55,15 @@ def read_usage(
         name: seen for name, seen in observations.items() if abs(now - seen.time) <= 2 * MAX_AGE_SECONDS
     }
     newest = max(seen.time for seen in observations.values())
-    layout, memory, runtime = detect_layout(summary.node), summary.node.memory, summary.node.runtime
+    layout, runtime = detect_layout(summary.node), summary.node.runtime
+    memory = summary.node.memory or MemoryStats()
     stats = {each.pod_ref.uid: each for each in summary.pods or ()}
     try:
-        table = tabulate(stats, pods, layout, newest, memory and memory.rss_bytes, previous and previous.pods)
+        table = tabulate(stats, pods, layout, newest, memory.rss_bytes, previous.pods if previous else None)
     except OverflowError:
         raise ValueError("the kubelet's summary has impossible figures") from None
     return Usage(
-        received=now,
+        serial=previous.serial + 1 if previous else 1,
         expires=now + (_MISSED_POLLS + 0.5) * interval,
         clock_offset=0.0 if 0 <= now - newest <= _CACHED_SECONDS else now - newest,
         measured=measured,
@@ -82,7 +83,7 @@ def read_usage(
             )
         ),
         image_bytes=(runtime and runtime.image_fs and runtime.image_fs.used_bytes) or 0,
-        working_set=memory and memory.working_set_bytes,
+        working_set=memory.working_set_bytes,
         used=_used_by_pods(summary),
     )
 

@@ -127,8 +127,8 @@ FAMILIES = (
     ),
     Family(
         "node_risk_info",
-        "1 at Medium or worse, or with a pod near its storage limit. Names the signal, the next victim, the top grower's workload, "
-        "and whether the node is cordoned, disrupted or new (Ready for under ten minutes).",
+        "1 at Medium or worse, or with a pod near its storage limit. Names the signal, the next victim, "
+        "the top grower's workload, and whether the node is cordoned, disrupted or new (Ready for under ten minutes).",
         ("signal", "victim", "grower", "unsettled"),
         _risk_info,
     ),

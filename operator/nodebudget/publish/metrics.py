@@ -44,7 +44,7 @@ class NodeMetrics:
                 self._own.warning_seconds.observe(eviction.warned_seconds)
 
     def remove(self, name: str, now: float) -> None:
-        """A node is often deleted right after it evicts, so its counts stay long enough to be scraped and alerted on."""
+        """A node is often deleted right after it evicts, so its counts stay long enough to be alerted on."""
         last = self._nodes.pop(name, None)
         if last and last.has_counts:
             counters = (
