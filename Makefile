@@ -21,7 +21,12 @@ lint: $(READY)
 test: $(READY)
 	$(BIN)/python -m lab.tools
 	$(BIN)/python -m lab.prometheus
-	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet --ignore tests/deploy/slow $(ARGS)
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet --ignore tests/deploy/slow --ignore tests/faults/slow $(ARGS)
+
+# These tests mostly wait, so more workers than cores pay.
+test-faults: $(READY)
+	$(BIN)/python -m lab.tools
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n 3 --dist worksteal tests/faults/slow $(ARGS)
 
 test-kubelet: $(READY)
 	$(BIN)/python -m lab.tools etcd kube-apiserver kubectl
@@ -50,6 +55,7 @@ demo: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python -m lab.tools
+	$(BIN)/python -m lab.prometheus
 	$(BIN)/python -m lab.isolate $(BIN)/python -m benchmarks.scale $(ARGS)
 
 accuracy: $(READY)
