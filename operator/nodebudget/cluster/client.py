@@ -141,7 +141,7 @@ async def refusal(reply: ClientResponse) -> ClusterError:
         message = "the API server refused the credentials: log in again, or check --kubeconfig and --context"
     elif status == 403:
         message = f"{said or f'{path} is forbidden'}: grant that permission"
-    elif status == 404 and path == BUDGETS:
+    elif status == 404 and BUDGETS in path:
         message = "the NodeBudget CRD is not installed: run kubectl apply -f crds/, or install the chart"
     else:
         message = f"the API server answered {status}" + (f": {said}" if said else "")

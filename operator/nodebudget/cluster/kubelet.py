@@ -1,5 +1,6 @@
 """Reading a kubelet, which may hang or lie: one deadline, a size cap, and no word of its replies repeated."""
 
+from asyncio.sslproto import SSLProtocol
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TypeVar
@@ -23,7 +24,8 @@ T = TypeVar("T")
 DEADLINE_SECONDS = 8
 MAX_BYTES = 8 << 20  # a summary of 250 pods takes about 1.5 MiB
 IDLE_SECONDS = 80  # a kubelet hangs up after 90
-KEPT_CONNECTIONS = 1500
+KEPT_CONNECTIONS = 1000
+TLS_BUFFER_BYTES = 8 << 10
 
 _TIMEOUT = aiohttp.ClientTimeout(total=DEADLINE_SECONDS, ceil_threshold=DEADLINE_SECONDS + 1)
 _PLAIN = {"Accept-Encoding": "identity"}
@@ -133,6 +135,8 @@ async def kubelet_reader(client: Client, options: KubeletOptions) -> AsyncIterat
         tls = trusting(options.ca_file or client.credentials.ca_file, verify=not options.insecure_tls)
     except OSError:
         raise ClusterError(f"--kubelet-ca-file: no PEM certificate in {options.ca_file}") from None
+    # An idle connection holds 645 KiB with asyncio's 256 KiB, and 72 with this. It has no public setting.
+    SSLProtocol.max_size = TLS_BUFFER_BYTES
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=IDLE_SECONDS),
         headers={"User-Agent": "nodebudget"},

@@ -44,7 +44,7 @@ class Events:
         sent = self._sent.get((name, reason), 0)
         if sent < BURST and len(self._waiting) < WAITING:
             self._sent[name, reason] = sent + 1
-            self._waiting.append((name, reason, text.strip()[:MAX_MESSAGE], time()))
+            self._waiting.append((name, reason, _printable(text), time()))
 
     async def run(self, beat: Callable[[], None]) -> None:
         while True:
@@ -74,3 +74,8 @@ class Events:
             "firstTimestamp": timestamp(at),
             "lastTimestamp": timestamp(at),
         }
+
+
+def _printable(text: str) -> str:
+    """An Event's message is shown as it is, by tools that write to a terminal."""
+    return "".join(each if each.isprintable() else " " for each in text[:MAX_MESSAGE]).strip()

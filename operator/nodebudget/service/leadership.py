@@ -41,6 +41,8 @@ class Leadership:
         self._has_history = False
 
     def leading(self) -> bool:
+        if self._health.problems():
+            return False
         return self._lease is None or (self._lease.held and self._lease.others_led == self._others_led)
 
     def exporting(self) -> bool:
