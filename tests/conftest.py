@@ -11,6 +11,7 @@ from lab.control_plane import control_plane
 from lab.kubelets import Kubelets
 from lab.operator_process import Operator
 from lab.replay import RECORDINGS
+from tests.command_line import run  # noqa: F401 (a fixture)
 
 
 @pytest.fixture(scope="session")
