@@ -9,6 +9,7 @@ import urllib3
 
 Json = dict[str, Any]
 
+JSON = "application/json"
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/pods"
 EVENTS = "/api/v1/events"
@@ -38,27 +39,27 @@ class Client:
         self.server = server
         self._authorization = {"Authorization": f"Bearer {token}"}
         trust = ssl.create_default_context(cafile=ca_file)
-        self._pool = urllib3.PoolManager(ssl_context=trust, maxsize=8, retries=False, timeout=120)
+        self._pool = urllib3.PoolManager(ssl_context=trust, maxsize=8, retries=False, timeout=900)
 
-    def text(self, method: str, path: str, body: object = None, media: str = "application/json") -> str:
+    def open(
+        self, path: str, method: str = "GET", body: object = None, media: str = JSON, accept: str = JSON
+    ) -> urllib3.BaseHTTPResponse:
+        """A successful reply, to be read as it comes."""
         reply = self._pool.request(
             method,
             self.server + path,
             body=None if body is None else json.dumps(body),
-            headers=self._authorization | {"Content-Type": media},
+            headers=self._authorization | {"Content-Type": media, "Accept": f"{accept}, */*"},
+            preload_content=False,
         )
         if reply.status >= 400:
             raise ApiError(reply.status, f"{method} {path}: {reply.data.decode()}")
-        return reply.data.decode()
+        return reply
 
-    def open(self, path: str, accept: str = "application/json") -> urllib3.BaseHTTPResponse:
-        """A reply to read as it comes, such as a watch."""
-        headers = self._authorization | {"Accept": accept}
-        return self._pool.request(
-            "GET", self.server + path, headers=headers, preload_content=False, timeout=None
-        )
+    def text(self, method: str, path: str, body: object = None, media: str = JSON) -> str:
+        return self.open(path, method, body, media).data.decode()
 
-    def request(self, method: str, path: str, body: object = None, media: str = "application/json") -> Json:
+    def request(self, method: str, path: str, body: object = None, media: str = JSON) -> Json:
         reply: Json = json.loads(self.text(method, path, body, media))
         return reply
 

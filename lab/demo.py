@@ -41,22 +41,22 @@ In another terminal:
 
   export KUBECONFIG={plane.kubeconfig} PATH={tool("kubectl").parent}:{NODEBUDGET.parent}:$PATH
   kubectl get nodebudget {LEAKING} -o yaml
+  nodebudget explain {LEAKING} --kubelet-access direct --kubelet-service-account {READER}
   curl {operator.url}/metrics
 
 Ctrl-C stops everything and removes it.""")
 
 
-def show_changes(plane: ControlPlane, shown: list[Json]) -> list[Json]:
-    """Prints the table when a node's risk, victim or record of evictions has changed."""
-    statuses = [plane.client.status_of(node) for node, *_ in CAST]
-    if all(statuses) and statuses != shown:
-        print(
-            f"\n{strftime('%H:%M:%S')} $ kubectl get nodebudgets\n{plane.kubectl('get', 'nodebudgets')}",
-            end="",
-        )
-        if statuses[0]["risk"] != "Low":
-            print(f"{LEAKING}: {statuses[0]['message']}")
-    return statuses
+def headline(statuses: list[Json]) -> object:
+    """What is worth a new table: any change on the leaking node, and a change of risk on the others."""
+    return statuses[0], [status.get("risk") for status in statuses]
+
+
+def show(plane: ControlPlane, leaking: Json) -> None:
+    print(f"\n{strftime('%H:%M:%S')} $ kubectl get nodebudgets")
+    print(plane.kubectl("get", "nodebudgets"), end="")
+    if leaking["risk"] != "Low":
+        print(f"{LEAKING}: {leaking['message']}")
 
 
 def failures(seen: list[tuple[float, list[Json]]], operator: Operator, due: float) -> list[str]:
@@ -96,8 +96,10 @@ def demo(unattended: bool) -> None:
             if not operator.running:
                 sys.exit(f"The operator stopped:\n{operator.logs()}")
             sleep(2)
-            if (statuses := show_changes(plane, seen[-1][1])) != seen[-1][1]:
+            statuses = [plane.client.status_of(node) for node, *_ in CAST]
+            if all(statuses) and headline(statuses) != headline(seen[-1][1]):
                 seen.append((time(), statuses))
+                show(plane, statuses[0])
         if missed := failures(seen, operator, due):
             sys.exit("The demo did not show that: " + "; ".join(missed))
         print("\nThe warning came first, named the right pod, and the eviction was counted.")

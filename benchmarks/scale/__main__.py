@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.scale import peer, rises, run, table
+from benchmarks.scale import interfaces, peer, rises, run, table
 from benchmarks.scale.churn import STEPS_A_SECOND, Churn, repeating
 from benchmarks.scale.fleet import Fleet
 from benchmarks.scale.meters import memory_mib
@@ -27,6 +27,7 @@ def main(
     polling: bool = True,
     calm: Annotated[bool, typer.Option("--calm", help="No churn, leak or rise.")] = False,
     soak: Annotated[bool, typer.Option("--soak", help="Also replace a node every ten seconds.")] = False,
+    commands: Annotated[bool, typer.Option("--interfaces", help="Also time commands and queries.")] = False,
     kube_state_metrics: Annotated[Path | None, typer.Option(exists=True, help="Measure it too.")] = None,
 ) -> None:
     """Measures `nodebudget run` on a real API server, with simulated kubelets."""
@@ -41,10 +42,10 @@ def main(
         fleet.fill()
         gc.freeze()  # Or collecting this process's garbage would hold up the kubelets' replies.
         theirs = peer.measure(kube_state_metrics, fleet) if kube_state_metrics else None
-        table.show(measure(fleet, minutes, polling, calm, soak), nodes, theirs)
+        table.show(measure(fleet, minutes, polling, calm, soak, commands), nodes, theirs)
 
 
-def measure(fleet: Fleet, minutes: float, polling: bool, calm: bool, soak: bool) -> Json:
+def measure(fleet: Fleet, minutes: float, polling: bool, calm: bool, soak: bool, commands: bool) -> Json:
     watch, churn = rises.BudgetWatch(fleet.client), Churn(fleet, replace_nodes=soak)
     with run.start(fleet.plane, polling) as operator, ExitStack() as background:
         announce(f"The operator is process {operator.pid}, and logs to {operator.log}")
@@ -56,10 +57,15 @@ def measure(fleet: Fleet, minutes: float, polling: bool, calm: bool, soak: bool)
             if polling and not soak:
                 announce("Timing rises in risk")
                 results |= rises.measure(fleet, watch, operator.url)
+        prometheus = background.enter_context(interfaces.monitor(fleet, operator)) if commands else None
         if minutes:
             announce(f"Measuring the steady state for {minutes:g} minutes")
             results |= run.steady_state(operator, fleet, churn, watch, minutes * 60)
-        return {"peak memory (MiB)": memory_mib(operator.pid, peak=True)} | results
+        results = {"peak memory (MiB)": memory_mib(operator.pid, peak=True)} | results
+        if prometheus:
+            announce("Timing queries and commands")
+            results |= interfaces.queries(prometheus, fleet) | interfaces.commands(fleet)
+        return results
 
 
 def announce(step: str) -> None:

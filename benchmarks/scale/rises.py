@@ -11,7 +11,8 @@ import urllib3
 
 from benchmarks.scale.fleet import Fleet
 from benchmarks.scale.meters import scrape
-from lab.client import BUDGETS, Client, Json
+from lab.client import BUDGETS, ApiError, Client, Json
+from lab.waiting import eventually
 
 MOST_RISES, SPREAD_SECONDS, DEADLINE_SECONDS, SCRAPE_PAUSE = 100, 45, 150, 0.5
 HIGH = re.compile(rb'\nnodebudget_node_risk_level\{node="([^"]+)"\} [23]')
@@ -24,7 +25,8 @@ class BudgetWatch:
         self.writes: list[float] = []
         self.first_written: dict[str, float] = {}
         self.first_high: dict[str, float] = {}
-        self._stream = client.open(f"{BUDGETS}?watch=1&timeoutSeconds=86400")
+        # The API server starts a kind's cache on the first request, and refuses watches until then.
+        self._stream = eventually(lambda: _watch(client), "a watch of NodeBudgets")
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _follow(self) -> None:
@@ -40,6 +42,12 @@ class BudgetWatch:
 
     def rate(self, start: float, end: float) -> float:
         return sum(start <= at < end for at in self.writes) / (end - start)
+
+
+def _watch(client: Client) -> urllib3.BaseHTTPResponse | None:
+    with suppress(ApiError):
+        return client.open(f"{BUDGETS}?watch=1&timeoutSeconds=86400")
+    return None
 
 
 def measure(fleet: Fleet, watch: BudgetWatch, operator_url: str) -> Json:

@@ -26,7 +26,7 @@ class Mould:
         pod = workload.pod(SUFFIX, NODE)
         client.ensure_namespace(workload.namespace)
         self._uid = create(client, pod, workload.status)["metadata"]["uid"].encode()
-        self._stored = client.open(path_of(pod), "application/vnd.kubernetes.protobuf").read()
+        self._stored = client.open(path_of(pod), accept="application/vnd.kubernetes.protobuf").read()
         self._key = f"/registry/pods/{workload.namespace}/{workload.prefix}"
         client.delete(path_of(pod))
 

@@ -1,0 +1,74 @@
+"""The other ways in, timed on the same cluster: commands, kubectl, and the rules' and dashboards' queries."""
+
+import json
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from string import Template
+from time import monotonic, sleep, time
+
+from benchmarks.scale.fleet import Fleet
+from benchmarks.scale.meters import memory_mib
+from deploy import render
+from lab.client import Json
+from lab.operator_process import NODEBUDGET, Operator
+from lab.process import Process
+from lab.prometheus import Prometheus
+from lab.tools import tool
+
+
+def monitor(fleet: Fleet, operator: Operator) -> Prometheus:
+    return Prometheus(fleet.plane.folder, render.rules(), [operator.url])
+
+
+def commands(fleet: Fleet) -> Json:
+    folder, node = fleet.plane.folder, fleet.machines[0].name
+    live, recording = f"--kubeconfig={fleet.plane.kubeconfig}", folder / "recording.jsonl.gz"
+    lines: dict[str, list[str | Path]] = {
+        "report": [NODEBUDGET, "report", live],
+        "explain": [NODEBUDGET, "explain", node, live],
+        "record": [NODEBUDGET, "record", recording, live],
+        "report -f": [NODEBUDGET, "report", "-f", recording],
+        "explain -f": [NODEBUDGET, "explain", node, "-f", recording],
+        "kubectl get nodebudgets": [tool("kubectl"), "get", "nodebudgets", live, f"--cache-dir={folder}"],
+    }
+    return {f"{name} (s, MiB)": _cost(line, folder / f"{name}.log") for name, line in lines.items()}
+
+
+def _cost(line: list[str | Path], log: Path) -> list[float]:
+    """Wall time and peak memory. `wait4` would report this large process's peak, which a child inherits."""
+    began, peak = monotonic(), 0.0
+    with Process(line, log) as command:
+        while command.running:
+            with suppress(IndexError):  # It has just ended.
+                peak = memory_mib(command.pid, peak=True)
+            sleep(0.02)
+    if command.popen.returncode:
+        raise subprocess.CalledProcessError(command.popen.returncode, line, command.logs())
+    return [monotonic() - began, peak]
+
+
+def queries(prometheus: Prometheus, fleet: Fleet) -> Json:
+    rules = [rule["evaluationTime"] for group in prometheus.ask("rules")["groups"] for rule in group["rules"]]
+    results = {"rules: slowest, all (s)": [max(rules), sum(rules)]}
+    chosen = {
+        "cluster": "",
+        "pool": ".*",
+        "node": fleet.machines[0].name,
+        "__interval": "1m",
+        "__range": "1h",
+    }
+    for board in sorted(render.CHART.glob("dashboards/*.json")):
+        targets = [each for panel in json.loads(board.read_text())["panels"] for each in panel["targets"]]
+        times = [_ask(prometheus, Template(t["expr"]).substitute(chosen), t["range"]) for t in targets]
+        results[f"{board.stem} queries: slowest, all (s)"] = [max(times), sum(times)]
+    return results
+
+
+def _ask(prometheus: Prometheus, expr: str, over_time: bool) -> float:
+    began = monotonic()
+    if over_time:
+        prometheus.ask("query_range", query=expr, start=str(time() - 3600), end=str(time()), step="60")
+    else:
+        prometheus.query(expr)
+    return monotonic() - began
