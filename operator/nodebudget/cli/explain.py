@@ -48,7 +48,7 @@ def explain(
         from nodebudget.cli.live import stored_budget
 
         stored = stored_budget(cluster, assessment.node.name)
-    budget, by_operator = with_operator(to_nodebudget(assessment), stored)
+    budget, by_operator = with_operator(to_nodebudget(assessment), stored, ready=assessment.node.ready)
     if output.is_data:
         print_data(budget, output)
         return

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from nodebudget.api.types import NodeBudget, RecentEviction, Status
-from nodebudget.cli.budget_text import severity
+from nodebudget.cli.budget_text import knows_all_pods, severity
 from nodebudget.cli.terminal import warn
 from nodebudget.model.rounding import rough_duration
 
@@ -12,11 +12,13 @@ _AT_RISK_SECONDS, _CALM_SECONDS = 120, 900
 _KEPT_EVICTIONS = 10
 
 
-def with_operator(fresh: NodeBudget, stored: NodeBudget | None) -> tuple[NodeBudget, bool]:
+def with_operator(
+    fresh: NodeBudget, stored: NodeBudget | None, *, ready: bool = True
+) -> tuple[NodeBudget, bool]:
     """The budget to show, and whether it is the operator's. Either way it has the evictions of both."""
     if stored is None or _owners(stored) != _owners(fresh):
         return fresh, False
-    by_operator = _is_current(stored.status, fresh.status) and _knows_more(stored.status, fresh.status)
+    by_operator = _is_current(stored.status, fresh.status) and _knows_more(stored.status, fresh.status, ready)
     shown = stored if by_operator else fresh
     status = replace(
         shown.status,
@@ -38,11 +40,12 @@ def _is_current(stored: Status, fresh: Status) -> bool:
     return False
 
 
-def _knows_more(stored: Status, fresh: Status) -> bool:
+def _knows_more(stored: Status, fresh: Status, ready: bool) -> bool:
     """A worse risk seen from here always wins, so that an old answer cannot hide a new danger."""
     if stored.basis != "Kubelet":
         return False
-    if fresh.risk == "Unknown" or (fresh.basis, fresh.risk) == ("Requests", "Medium"):
+    lacks_only_usage = fresh.basis == "Requests" and ready and knows_all_pods(fresh)
+    if lacks_only_usage and fresh.risk in ("Unknown", "Medium"):
         return stored.risk != "Unknown"
     if stored.risk != fresh.risk:
         return stored.risk != "Unknown" and severity(stored.risk) < severity(fresh.risk)

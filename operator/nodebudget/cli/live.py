@@ -1,6 +1,7 @@
 """The commands' way into a live cluster. It loads the API client, so offline commands never import it."""
 
 import asyncio
+import signal
 from collections.abc import Callable
 from time import monotonic
 from urllib.parse import quote
@@ -25,7 +26,7 @@ def take_frames(
 ) -> None:
     """One frame now, and one every `interval` until `seconds` have passed.
 
-    Once there is a frame, Ctrl-C ends the wait early and a passing failure only skips a frame.
+    Once there is a frame, Ctrl-C or SIGTERM ends the wait early and a passing failure only skips a frame.
     """
     taken = 0
 
@@ -54,6 +55,7 @@ def take_frames(
         ):
             await take(Sampler(client, reader, selection, show, warn), show)
 
+    handler = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         with progress("connecting") as show:
             asyncio.run(connect(show))
@@ -62,6 +64,8 @@ def take_frames(
             raise
     except ClusterError as error:
         raise Failure(str(error)) from None
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def stored_budget(cluster: Cluster, name: str) -> NodeBudget | None:

@@ -1,6 +1,5 @@
 """`nodebudget record`: saves what `-f` replays."""
 
-import signal
 from typing import Annotated
 
 import typer
@@ -46,7 +45,6 @@ def record(
     cluster = options.cluster_of(kubeconfig, context, kubelets)
     selection = options.selection_of(nodes, selector)
     seconds, pause = options.seconds_of("--duration", duration), options.seconds_of("--interval", interval, 1)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 
     def save(frame: Frame) -> None:
         if not recorder.frames:

@@ -67,6 +67,8 @@ def report(
         _show_budgets(assessments, output)
         if not output.is_data and any(each.usage for each in assessments):
             source.mention_sampling()
+    if not evicted:
+        _say_what_is_unknown(assessments)
 
 
 def _show_budgets(assessments: Collection[Assessment], output: Output) -> None:
@@ -75,7 +77,6 @@ def _show_budgets(assessments: Collection[Assessment], output: Output) -> None:
         print_data({"apiVersion": "v1", "kind": "List", "items": budgets}, output)
     elif budgets:
         print_budgets(budgets, wide=output is Output.WIDE)
-        _say_what_is_unknown(assessments)
         if count := len(evictions_of(assessments)):
             note(f"evictions and OOM kills: {count:,}; --evicted lists them")
 
@@ -88,7 +89,6 @@ def _show_totals(assessments: Collection[Assessment], label: str, output: Output
         print_data(totals, output)
     elif assessments:
         print_totals(totals, wide=output is Output.WIDE)
-        _say_what_is_unknown(assessments)
 
 
 def _show_evictions(assessments: Collection[Assessment], output: Output) -> None:

@@ -1,6 +1,5 @@
 """Where `report` and `explain` get their assessments: files or a live cluster, through the same replay."""
 
-import gc
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -51,7 +50,6 @@ class Source:
             note("one sample shows no trend: --sample 1m adds a forecast")
 
     def _from_files(self, files: list[str], replay: Replay) -> Moment:
-        gc.disable()  # a dump makes millions of objects and no cycles
         with progress("reading") as show:
             recording = Recording(files, lambda path: show(f"reading {path}"))
             if self.at:

@@ -1,5 +1,6 @@
 """A dump's text as a sequence of JSON documents, whether it holds JSON, YAML or logs in between."""
 
+import gc
 import re
 from typing import Any
 
@@ -55,6 +56,7 @@ def _from_yaml(path: str, text: str) -> list[Raw]:
     if "\0" in text:
         raise InputError(path, "not JSON or YAML, but a binary file or an archive")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    gc.disable()  # millions of new dicts would start one fruitless collection after another
     try:
         loaded = _load_yaml(path, text)
         documents = loaded if isinstance(loaded, list) else [loaded]
@@ -65,6 +67,8 @@ def _from_yaml(path: str, text: str) -> list[Raw]:
         first, *_, last = 2 * str(error).splitlines()  # in between, the parser quotes the file
         cause = first if first == last else f"{first.removeprefix('YAML parse error at ')}: {last}"
         raise InputError(path, f"not valid YAML: {cause[:200]}") from None
+    finally:
+        gc.enable()
 
 
 def _load_yaml(path: str, text: str) -> Any:

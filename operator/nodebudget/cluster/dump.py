@@ -61,7 +61,7 @@ class Dump:
         if elsewhere := sum(bool(pod.node) and pod.node not in nodes for pod in pods):
             yield f"left out: {elsewhere:,} of {len(pods):,} pods, whose nodes are not in the input"
         if self.time is None and pods and (unlisted := self._unlisted_pods()):
-            yield f"kubelets report {unlisted:,} pods that the input lacks: the order and requests may be wrong"
+            yield f"kubelets report {unlisted:,} pods that the input lacks: its figures may be too low"
         if "Event.events.k8s.io" in self.objects:
             yield "left out: Events of events.k8s.io; use kubectl get events -A -o json"
         for path in dict.fromkeys(part.path for part in self.parts if part.has_more_pages):

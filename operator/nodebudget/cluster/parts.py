@@ -91,7 +91,7 @@ def _sort(path: str, document: _Document, raw: Raw) -> Part | None:
 
 
 def _sort_list(path: str, document: _Document) -> Part:
-    if document.version is not None and (document.version, type(document.version)) != (FORMAT_VERSION, int):
+    if document.version is not None and str(document.version).removesuffix(".0") != str(FORMAT_VERSION):
         found = f"recording format version {str(document.version)[:20]!r} is unknown"
         raise InputError(path, f"{found}: this nodebudget reads version {FORMAT_VERSION}")
     kind_of_all = document.kind.removesuffix("List") if document.kind.endswith("List") else ""

@@ -1,0 +1,144 @@
+"""The page of `explain`, and the choice between the operator's answer and a fresh one."""
+
+import re
+from datetime import timedelta
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from lab.objects import CONFIGZ
+from nodebudget.api.convert import to_nodebudget
+from nodebudget.cli import explain_page, terminal
+from nodebudget.cli.explain_choice import with_operator
+from nodebudget.cluster.recording import Recording
+from nodebudget.cluster.replay import Replay, replay
+from tests.commands.dumps import listed, node, pod, save
+
+
+def section(page, title):
+    return next(part for part in page.split("\n\n") if part.startswith(title))
+
+
+def test_the_page_names_the_victims_the_grower_and_the_fix(run, recordings):
+    page = run("explain", "lab-node", "-f", recordings / "memory-hard.jsonl.gz", "--at", "2m").out
+    assert page.startswith("lab-node  High  ETA ~")
+    victims = re.findall(r"\d  default/(\S+)", section(page, "Pods at risk"))
+    assert victims == ["burstable-over", "besteffort-small", "besteffort-important", "leak"]
+    assert re.search(r"allocatableMemory.available █+░+▒+ +\d+Mi +200Mi +\d+Mi +High", page)
+    assert "Start with default/leak" in section(page, "What to do")
+
+
+def test_the_bars_add_up_from_capacity_to_unrequested(run, tmp_path):
+    machine, agent = node("a"), pod("agent", "a", "256Mi")
+    machine["status"]["capacity"]["hugepages-2Mi"] = "1Gi"
+    machine["status"]["allocatable"] |= {"hugepages-2Mi": "1Gi", "memory": "6Gi"}
+    agent["metadata"]["ownerReferences"] = [{"kind": "DaemonSet", "name": "agent", "controller": True}]
+    path = save(tmp_path / "dump", listed([machine, agent, pod("cart", "a", "3Gi")]), CONFIGZ)
+    memory = section(run("explain", "a", "-f", path).out, "Memory")
+    steps = {
+        label: (len(bar), int(size))
+        for label, bar, size in re.findall(r"  (\S.*?) +([█▒]+) +(\d+)Mi", memory)
+    }
+    assert {label: size for label, (_, size) in steps.items()} == {
+        "capacity": 8192,
+        "- kube-reserved": 924,
+        "- hugepages": 1024,
+        "- eviction threshold": 100,
+        "= allocatable": 6144,
+        "- requested by DaemonSets": 256,
+        "- requested by other pods": 3072,
+        "= unrequested": 2816,
+    }
+    assert all(abs(cells - size * steps["capacity"][0] / 8192) <= 1 for cells, size in steps.values())
+
+
+def test_an_unexplained_node_without_usage_says_so(run, tmp_path):
+    page = run(
+        "explain", "a", "-f", save(tmp_path / "dump", listed([node("a"), pod("cart", "a", "1Gi")]))
+    ).out
+    assert re.search(r"withheld, unexplained +▒+ +1024Mi", page)
+    assert "Do not take this node for safe" in page
+
+
+@pytest.mark.parametrize("name", ["memory-hard", "disk"])
+def test_real_recordings_are_drawn_within_100_columns(recordings, capsys, name):
+    for number, moment in enumerate(list(replay(Recording([str(recordings / f"{name}.jsonl.gz")])))[::8]):
+        assessment = moment.assessments["lab-node"]
+        explain_page.print_page(to_nodebudget(assessment), assessment.node, "", everything=number % 2 == 0)
+    pages = capsys.readouterr().out
+    assert max(map(len, pages.splitlines())) <= 100
+    assert "…" not in pages
+    assert re.search(r"ago +default/\S+ +evicted for lack of \S+, warned", pages)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["explain", "a"],
+        ["report", "-o", "wide"],
+        ["report", "--evicted", "-o", "wide"],
+        ["report", "--by", "pool"],
+    ],
+)
+def test_text_from_the_cluster_stays_text(run, tmp_path, command):
+    odd = "[red]\x1b[2J\nFORGED\u202e"
+    full, evicted = pod(odd, "a", "7Gi"), pod("gone", "a", "1Gi")
+    evicted["status"] |= {"phase": "Failed", "reason": "Evicted", "message": odd}
+    broken = pod(odd + "2", "b", "lots")
+    path = save(tmp_path / "dump", listed([node("a", pool=odd), node("b"), full, evicted, broken]))
+    done = run(*command, "-f", path)
+    assert r"[red]\x1b[2J\nFORGED\u202e" in done.out
+    assert all(line.isprintable() for line in (done.out + done.err).split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("environment", "coloured"),
+    [({}, False), ({"FORCE_COLOR": "1"}, True), ({"FORCE_COLOR": "1", "NO_COLOR": "1"}, False)],
+)
+def test_colour_only_on_a_terminal_that_wants_it(run, recordings, monkeypatch, environment, coloured):
+    for name in ("FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in (environment | {"TERM": "xterm"}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(explain_page, "console", terminal.PlainTextConsole())
+    page = run("explain", "lab-node", "-f", recordings / "steady.jsonl.gz", "--at", "30s").out
+    assert bool(re.search(r"\x1b\[[\d;]*3\dm", page)) == coloured
+    assert "= allocatable" in page
+
+
+@pytest.fixture(scope="module")
+def views(recordings):
+    """One moment of a leak: with its history, at a single look, and without the right to read the kubelet."""
+    recording = Recording([str(recordings / "memory-hard.jsonl.gz")])
+    recording.stop_at(recording.start + 120)
+    last = list(recording)[-1]
+    moments = (
+        list(replay(recording))[-1],
+        Replay().advance(last),
+        Replay().advance(replace(last, kubelets={})),
+    )
+    return [to_nodebudget(moment.assessments["lab-node"]) for moment in moments]
+
+
+def edited(budget, **status):
+    return replace(budget, status=replace(budget.status, **status))
+
+
+def test_the_operators_forecast_is_used(views):
+    watched, glimpsed, blind = views
+    assert watched.status.expected_eviction_time and not glimpsed.status.expected_eviction_time
+    assert with_operator(glimpsed, watched) == with_operator(blind, watched) == (watched, True)
+
+
+def test_an_operator_that_knows_less_cannot_hide_a_risk(views, capsys):
+    watched, glimpsed, blind = views
+    old = edited(watched, observed_time=watched.status.observed_time - timedelta(minutes=5))
+    other_node = msgspec.json.decode(msgspec.json.encode(watched), type=type(watched))
+    other_node.metadata.owner_references[0].uid = "an earlier node of that name"
+    for stored in (None, blind, old, other_node):
+        assert with_operator(glimpsed, stored) == (glimpsed, False)
+    assert "5m old" in capsys.readouterr().err
+    evicting = edited(glimpsed, risk="Evicting")
+    assert with_operator(evicting, watched) == (evicting, False)
+    assert with_operator(blind, edited(watched, risk="Low"), ready=False) == (blind, False)
