@@ -23,9 +23,7 @@ class EveryScenario:
 
     def test_each_eviction_is_recorded_once_with_its_cause(self, outcome):
         evicted = outcome["evicted"]
-        expected = Counter((each["pod"], each["cause"]) for each in evicted)
-        expected += {(pod["name"], "oom-kill"): pod["restarts"] for pod in outcome["scenario"]["pods"]}
-        assert verdicts.records(outcome) == expected
+        assert verdicts.records(outcome) == Counter((each["pod"], each["cause"]) for each in evicted)
         assert outcome["operator"]["evictionsTotal"] == Counter(each["cause"] for each in evicted)
 
 
@@ -75,9 +73,11 @@ class TestHarmless(EveryScenario):
     def test_the_kubelet_evicts_nothing(self, outcome):
         assert outcome["evicted"] == []
 
-    def test_only_a_leak_is_killed(self, outcome):
+    def test_a_leak_is_recorded_as_an_oom_kill(self, outcome):
         pods = outcome["scenario"]["pods"]
-        assert [pod["restarts"] > 0 for pod in pods] == [pod["name"] == "leak" for pod in pods]
+        leaks = {pod["name"] for pod in pods} & {"leak"}
+        assert {pod["name"] for pod in pods if pod["restarts"]} == leaks
+        assert {kill["name"] for kill in outcome["operator"]["recentOomKills"]} == leaks
 
     def test_the_risk_is_never_high(self, outcome):
         assert verdicts.alarms(outcome) == []

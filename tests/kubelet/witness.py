@@ -30,9 +30,10 @@ def witness(case, seed, folder):
             counted = Counter()
             for sample in operator.samples("nodebudget_evictions_total", node=network.NODE):
                 counted[sample.labels["cause"]] += int(sample.value)
+            last = plane.client.status_of(network.NODE)
             said = {
                 "statuses": [{"time": time.isoformat()} | status for time, status in statuses if status],
-                "recentEvictions": plane.client.status_of(network.NODE).get("recentEvictions", []),
+                **{key: last.get(key, []) for key in ("recentEvictions", "recentOomKills")},
                 "evictionsTotal": dict(+counted),
             }
     return outcome | {"operator": said}
