@@ -53,7 +53,11 @@ def play(recording: Path, first_poll: float | None = None) -> list[Assessment]:
         polls = first_poll is None or now >= due
         assessments += replay.advance(frame if polls else replace(frame, kubelets={})).assessments.values()
         if polls:
-            due += _ALERT_POLL if assessments and assessments[-1].risk >= Risk.MEDIUM else _CALM_POLL
+            due += (
+                _ALERT_POLL
+                if assessments and (assessments[-1].risk >= Risk.MEDIUM or assessments[-1].falling_fast)
+                else _CALM_POLL
+            )
     return assessments
 
 

@@ -13,7 +13,19 @@ _Object = TypeVar("_Object")
 
 
 def decode(raw: Raw, kind: type[_Object]) -> _Object:
-    return msgspec.convert(raw, kind) if isinstance(raw, dict) else msgspec.json.decode(raw, type=kind)
+    try:
+        return msgspec.convert(raw, kind) if isinstance(raw, dict) else msgspec.json.decode(raw, type=kind)
+    except msgspec.ValidationError:
+        # Kubernetes reads null as absent. It writes none where a value is needed, but scripts and YAML do.
+        return msgspec.convert(
+            _without_nulls(raw if isinstance(raw, dict) else msgspec.json.decode(raw)), kind
+        )
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return [_without_nulls(each) for each in value] if isinstance(value, list) else value
 
 
 def salvage(raw: Raw) -> tuple[Metadata, str]:

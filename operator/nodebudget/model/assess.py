@@ -9,6 +9,7 @@ from nodebudget.model.conditions import conditions
 from nodebudget.model.eviction_record import Warned, merge_traces, update_record
 from nodebudget.model.evictions import Cause, Eviction
 from nodebudget.model.findings.live import node_findings
+from nodebudget.model.growth import falls_fast
 from nodebudget.model.level import QUIET_SECONDS, current_level, gap, hold
 from nodebudget.model.limit_risk import LimitRisk, limit_risks
 from nodebudget.model.pod import Pod
@@ -57,6 +58,11 @@ def assess(
         time=now,
         level=level,
         rose=level.risk > max(history.levels[0].risk if history.levels else Risk.LOW, Risk.LOW),
+        falling_fast=any(
+            falls_fast(series, signals[name].headroom)
+            for name, series in samples.signals.items()
+            if name in signals
+        ),
         gap=gap(snapshot),
         usage=usage,
         usage_problem=snapshot.usage_problem,

@@ -39,6 +39,7 @@ class Assessment(Struct, frozen=True, kw_only=True, gc=False):
     time: float
     level: Level
     rose: bool  # to Medium or worse, in this assessment
+    falling_fast: bool  # too early to be a trend, but worth sampling more often
     gap: str  # why the node cannot be called Low
     usage: Usage | None
     usage_problem: str

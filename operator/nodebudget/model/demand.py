@@ -8,7 +8,7 @@ from msgspec import Struct, msgpack
 from nodebudget.model.findings.spec import SpecReview, review_spec
 from nodebudget.model.objects import PodSpec, PodStatus, Resources, Volume
 from nodebudget.model.qos import Qos, qos_class
-from nodebudget.model.quantity import QuantityError, parse_quantity, to_amount
+from nodebudget.model.quantity import parse_quantity, to_amount
 from nodebudget.model.requests import Nanos, pod_limits, pod_requests, ranking_requests, resize_is_infeasible
 from nodebudget.model.storage_limits import StorageLimit, storage_limits
 
@@ -84,6 +84,4 @@ def _limits_memory(limits: Resources) -> bool:
 
 
 def _amounts(exact: Nanos) -> dict[str, int]:
-    if any(nanos < 0 for nanos in exact.values()):
-        raise QuantityError("a request or limit is negative")
     return {intern(name): to_amount(name, nanos) for name, nanos in exact.items() if nanos}

@@ -16,9 +16,9 @@ from nodebudget.model.signals import RESOURCE, Signal
 from nodebudget.model.trend import MAX_REACH, Trend, find_trend, room_below_peak
 
 _WARM_UP_SECONDS = 600
-_START_UP_SECONDS = 60
 _SKEW = 0.35  # of the node's growth: node and pod figures are up to 15 s apart, so they never quite add up
 _MOST_GROWERS = 50
+_FAST_SECONDS = 300
 
 
 def could_run_out(series: Series, headroom: float, longest: float) -> bool:
@@ -33,28 +33,38 @@ def could_run_out(series: Series, headroom: float, longest: float) -> bool:
     )
 
 
+def falls_fast(series: Series, headroom: float) -> bool:
+    """Whether the last step, repeated, would use up the headroom within minutes."""
+    flat = series.flat
+    return len(flat) >= 4 and (flat[-1] - flat[-3]) * _FAST_SECONDS > max(headroom, 0) * (flat[-2] - flat[-4])
+
+
 def find_growers(scene: Scene, signal: Signal, headroom: float) -> list[Grower]:
     """Fastest first."""
-    longest = scene.policy.outer_horizon
-    node_points = scene.samples.signals[signal].points
-    whole = find_trend(node_points, headroom, longest)
+    longest, samples = scene.policy.outer_horizon, scene.samples
+    whole = find_trend(samples.signals[signal].points, headroom, longest)
     growers, others = [], []
     for pod in scene.pods.values():
         if pod.stats_uid not in scene.usage.pods.rows:
             continue
-        points = scene.samples.pod_points(pod.stats_uid, signal)
-        points = [point for point in points if point[0] >= pod.started - scene.usage.clock_offset] or points[
-            -1:
-        ]
-        trend = find_trend(points, headroom, longest)
-        if trend is None or trend.rate * longest * _MOST_GROWERS < headroom:
-            others.append((pod, points))
-            continue
-        if whole and whole.reach > trend.reach and abs(whole.rate - trend.rate) < _SKEW * whole.rate:
-            trend = replace(trend, reach=whole.reach)  # the node is sampled more often, and bears it out
-        growers.append(_grower(scene, signal, pod, points, trend))
+        points, peak = _since_start(scene, signal, pod)
+        trend = find_trend(points, headroom, longest, peak)
+        if trend and trend.rate * longest * _MOST_GROWERS >= headroom:
+            growers.append(_grower(scene, signal, pod, points[-1], _borne_out(trend, whole)))
+        else:
+            others.append((pod, points, peak))
     if whole and (rest := whole.rate - sum(grower.rate for grower in growers)) > _SKEW * whole.rate:
-        growers += _share_out(scene, signal, others, whole, rest)
+        outside = find_trend(samples.outside_points(signal), headroom, longest)
+        if outside and outside.rate > _SKEW * whole.rate:
+            trend = _borne_out(outside, whole)
+            unknown = any(len(points) < 2 or points[-2][0] < trend.start for _, points, _ in others)
+            rate, room = min(trend.rate, rest), whole.room if unknown else trend.room
+            growers.append(
+                Grower(None, rate, trend.start, trend.reach, room, whole.swing, owner_unknown=unknown)
+            )
+            rest -= rate
+        if rest > _SKEW * whole.rate:
+            growers += _share_out(scene, signal, others, whole, rest)
     return sorted((each for each in growers if each.room or each.frees), key=lambda grower: -grower.rate)
 
 
@@ -67,39 +77,41 @@ def is_page_cache(scene: Scene, growers: list[Grower]) -> bool:
     return abs(tables[-1].unreclaimable - tables[0].unreclaimable) < expected / 4
 
 
+def _since_start(scene: Scene, signal: Signal, pod: Pod) -> tuple[list[Point], Point | None]:
+    """A pod's usage and its earlier peak. A restart makes both void."""
+    started, points = pod.started - scene.usage.clock_offset, scene.samples.pod_points(pod.stats_uid, signal)
+    peak = scene.samples.memory_peaks.get(pod.stats_uid) if RESOURCE[signal] == "memory" else None
+    return [point for point in points if point[0] >= started] or points[-1:], peak if peak and peak[
+        0
+    ] >= started else None
+
+
+def _borne_out(trend: Trend, whole: Trend | None) -> Trend:
+    """The node is sampled more often than its parts, so a part that it agrees with is trusted as far."""
+    agrees = whole and whole.reach > trend.reach and abs(whole.rate - trend.rate) < _SKEW * whole.rate
+    return replace(trend, reach=whole.reach) if whole and agrees else trend
+
+
 def _share_out(
-    scene: Scene, signal: Signal, pods: list[tuple[Pod, list[Point]]], whole: Trend, rest: float
+    scene: Scene, signal: Signal, pods: list[tuple[Pod, list[Point], Point | None]], whole: Trend, rest: float
 ) -> list[Grower]:
-    """Divides `rest` of the node's trend: to pods that are rising, to pods that arrived, and what is left."""
-    node_points = scene.samples.signals[signal].points
-    span = node_points[-1][0] - whole.start
-    middle = whole.start + span / 2
-    shares, arrived, unmeasured = [], 0.0, False
-    for pod, points in pods:
-        (end, last), earlier = points[-1], points[:-1] or points
+    """Divides `rest` of the node's trend among the pods that rose in its second half."""
+    middle, shares = (whole.start + scene.usage.pods.time) / 2, []
+    for pod, points, peak in pods:
+        earlier, (end, last) = points[:-1] or points, points[-1]
         start, first = next((point for point in reversed(earlier) if point[0] <= middle), earlier[0])
-        # Volumes are measured a minute or two apart, and a first rise may be no more than a start-up.
-        if last > first and end > middle and (len(points) > 2 or start > pod.started + _START_UP_SECONDS):
-            rising = replace(whole, rate=(last - first) / (end - start), swing=0)
-            shares.append(_grower(scene, signal, pod, points, rising))
-        if pod.started - scene.usage.clock_offset > whole.start:
-            arrived += points[0][1] / span
-        unmeasured |= len(points) < 2 or points[-2][0] < whole.start
+        # Volumes are measured a minute or two apart, so one rise from nothing may be just a start-up.
+        if last > first and end > middle and (len(points) > 2 or first > last / 10):
+            room = room_below_peak(points, whole.start, peak)
+            rising = replace(whole, rate=(last - first) / (end - start), room=room, swing=0)
+            shares.append(_grower(scene, signal, pod, points[-1], rising))
     owned = sum(share.rate for share in shares)
-    if owned and rest - owned <= _SKEW * whole.rate:
-        return [replace(share, rate=share.rate * rest / owned) for share in shares]
-    if (left := rest - owned - arrived) > _SKEW * whole.rate:
-        room = room_below_peak(node_points, whole.start)
-        shares.append(
-            Grower(None, left, whole.start, whole.reach, room, whole.swing, owner_unknown=unmeasured)
-        )
-    return shares
+    return [replace(share, rate=share.rate * min(rest / owned, 1 + _SKEW)) for share in shares]
 
 
-def _grower(scene: Scene, signal: Signal, pod: Pod, points: list[Point], trend: Trend) -> Grower:
-    resource, (measured, used) = RESOURCE[signal], points[-1]
-    ceiling = _ceiling(scene, pod, resource, used)
-    room, frees = min(max(ceiling - used, 0), room_below_peak(points, trend.start)), 0.0
+def _grower(scene: Scene, signal: Signal, pod: Pod, latest: Point, trend: Trend) -> Grower:
+    resource, (measured, used) = RESOURCE[signal], latest
+    room, frees = min(_ceiling(scene, pod, resource, used) - used, trend.room), 0.0
     for risk in scene.limit_risks if resource == "ephemeral-storage" else ():
         if risk.pod is pod and risk.eviction_time is not None:
             room, frees = trend.rate * (risk.eviction_time - scene.usage.clock_offset - measured), used

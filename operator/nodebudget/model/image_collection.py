@@ -27,8 +27,9 @@ def collection_keeps_up(scene: Scene, signal: Signal) -> bool:
 
 def owned_by_pods(scene: Scene, signal: Signal, growers: list[Grower]) -> list[Grower]:
     """The pods among the growers, unless they add only the trickle of logs that every node has."""
-    inner, outer = bands(RESOURCE[signal], scene.usage.observations[signal].capacity)
-    few_images = scene.usage.image_bytes < outer
-    pods = [grower for grower in growers if grower.pod or (grower.owner_unknown and few_images)]
+    inner, _ = bands(RESOURCE[signal], scene.usage.observations[signal].capacity)
+    # Growth of no known owner counts once it is more than all the images that could be deleted.
+    grown = sum(each.rate * (scene.usage.measured - each.since) for each in growers if each.owner_unknown)
+    pods = [each for each in growers if each.pod or (each.owner_unknown and grown > scene.usage.image_bytes)]
     outlook = scene.policy.outer_horizon
     return pods if sum(min(grower.rate * outlook, grower.room) for grower in pods) >= inner / 2 else []

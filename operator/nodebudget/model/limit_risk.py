@@ -9,7 +9,7 @@ from nodebudget.model.pod import Pod
 from nodebudget.model.risk import Policy
 from nodebudget.model.samples import Samples
 from nodebudget.model.storage_limits import LimitReading, StorageLimit
-from nodebudget.model.trend import find_trend, room_below_peak
+from nodebudget.model.trend import find_trend
 from nodebudget.model.usage import Usage
 
 _CLOSE = 0.9
@@ -54,6 +54,5 @@ def _time_to_limit(reading: LimitReading, samples: Samples, policy: Policy) -> f
     points = samples.limits[reading.stats_uid, reading.limit].points
     growers = []
     if trend := find_trend(points, headroom, policy.horizon):
-        room = room_below_peak(points, trend.start)
-        growers.append(Grower(None, trend.rate, trend.start, trend.reach, room, trend.swing))
+        growers.append(Grower(None, trend.rate, trend.start, trend.reach, trend.room, trend.swing))
     return time_to_use_up(headroom, growers)

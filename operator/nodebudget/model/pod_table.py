@@ -5,12 +5,13 @@ The figures lie in one flat array: at 150,000 pods, an object for each would not
 
 from array import array
 from collections.abc import Mapping
+from math import nan
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from nodebudget.model.pod import Pod
-from nodebudget.model.signals import RESOURCE, Layout, Signal
+from nodebudget.model.signals import RESOURCE, Layout, Observation, Signal
 from nodebudget.model.summary import DiskUse, PodStats, total_use
 
 _MEMORY_AGE, _MEMORY, _DISK_AGE, _PROCESSES, _BYTES, _INODES, _IMAGEFS_BYTES, _IMAGEFS_INODES = range(8)
@@ -22,6 +23,7 @@ _SINGLE = {
 _SPLIT_IMAGE = _SINGLE | {Signal.IMAGEFS: _IMAGEFS_BYTES, Signal.IMAGEFS_INODES: _IMAGEFS_INODES}
 _SPLIT_DISK = _SPLIT_IMAGE | {Signal.CONTAINERFS: _IMAGEFS_BYTES, Signal.CONTAINERFS_INODES: _IMAGEFS_INODES}
 _COLUMNS = {Layout.SINGLE: _SINGLE, Layout.SPLIT_IMAGE: _SPLIT_IMAGE, Layout.SPLIT_DISK: _SPLIT_DISK}
+_PLACE = {signal: place for place, signal in enumerate(Signal)}
 _AGE_COLUMN = {_MEMORY: _MEMORY_AGE, _BYTES: _DISK_AGE, _INODES: _DISK_AGE}
 
 
@@ -30,6 +32,7 @@ class PodTable(Struct, frozen=True, gc=False):
     columns: dict[Signal, int]
     rows: dict[str, int]  # by stats UID, where the pod's figures begin
     figures: "array[int] | array[float]"
+    whole: "array[float]"  # what the node used of each signal
     unreclaimable: int | None  # the node's memory that is known not to be page cache
 
     def usage(self, stats_uid: str, signal: Signal) -> int | None:
@@ -44,6 +47,20 @@ class PodTable(Struct, frozen=True, gc=False):
         age = self.figures[row + _AGE_COLUMN[column]] if column in _AGE_COLUMN else 0
         return self.time - age, self.figures[row + column]
 
+    def outside(self, signal: Signal) -> float:
+        """What the node used beyond its pods. NaN if the signal was not observed."""
+        column = self.columns[signal]
+        return self.whole[_PLACE[signal]] - sum(self.figures[row + column] for row in self.rows.values())
+
+    def memory_falls(self, earlier: "PodTable") -> list[tuple[str, tuple[float, float]]]:
+        """The pods whose memory has fallen by a tenth, each with where it fell from."""
+        return [
+            (uid, (earlier.time - earlier.figures[was + _MEMORY_AGE], earlier.figures[was + _MEMORY]))
+            for uid, row in self.rows.items()
+            if (was := earlier.rows.get(uid)) is not None
+            and self.figures[row + _MEMORY] < 0.9 * earlier.figures[was + _MEMORY]
+        ]
+
     def compact(self) -> "PodTable":
         """Half the size, and precise enough for trends."""
         return replace(self, figures=array("f", self.figures))
@@ -53,10 +70,12 @@ def tabulate(
     stats: Mapping[str, PodStats],
     pods: Mapping[str, Pod],
     layout: Layout,
-    time: float,
+    observations: dict[Signal, Observation],
     anonymous: int | None,
     previous: PodTable | None,
 ) -> PodTable:
+    time = max(seen.time for seen in observations.values())
+    whole = [seen.capacity - seen.available if (seen := observations.get(each)) else nan for each in _PLACE]
     columns, width = _COLUMNS[layout], 6 if layout is Layout.SINGLE else 8
     if previous and previous.columns is columns and previous.rows.keys() == stats.keys():
         rows = previous.rows
@@ -70,7 +89,7 @@ def tabulate(
             anonymous += sum(
                 v.used_bytes or 0 for v in entry.volume or () if v.name in pod.demand.memory_volumes
             )
-    return PodTable(time, columns, rows, array("q", figures), anonymous)
+    return PodTable(time, columns, rows, array("q", figures), array("f", whole), anonymous)
 
 
 def _row(stats: PodStats, local_volumes: tuple[str, ...], layout: Layout, time: float) -> list[int]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from nodebudget.model.objects import Container, ContainerStatus, PodSpec, PodStatus, Requirements, Resources
-from nodebudget.model.quantity import parse_quantity
+from nodebudget.model.quantity import QuantityError, parse_quantity
 
 Nanos = dict[str, int]
 Side = Literal["requests", "limits"]
@@ -95,7 +95,12 @@ def _is_pod_level(resource: str) -> bool:
 
 
 def _exact(resources: Resources | None) -> Nanos:
-    return {name: parse_quantity(value).nanos for name, value in resources.items()} if resources else {}
+    if not resources:
+        return {}
+    exact = {name: parse_quantity(value).nanos for name, value in resources.items()}
+    if min(exact.values()) < 0:
+        raise QuantityError("a request or limit is negative")
+    return exact
 
 
 def _add(*parts: Nanos) -> Nanos:

@@ -1,5 +1,7 @@
 """The usage that a node's trends are drawn from."""
 
+from math import isnan
+
 from msgspec import Struct
 
 from nodebudget.model.pod_table import PodTable
@@ -21,6 +23,7 @@ class Samples(Struct, frozen=True, gc=False):
     limits: dict[tuple[str, StorageLimit], Series] = {}
     tables: tuple[PodTable, ...] = ()
     table_count: int = 0
+    memory_peaks: dict[str, Point] = {}  # of pods that have fallen back, since thinning loses the tops
 
     def pod_points(self, stats_uid: str, signal: Signal) -> list[Point]:
         points: list[Point] = []
@@ -30,6 +33,10 @@ class Samples(Struct, frozen=True, gc=False):
             if point and (not points or point[0] > points[-1][0] + 1):
                 points.append(point)
         return points
+
+    def outside_points(self, signal: Signal) -> list[Point]:
+        by_time = {table.time: table.outside(signal) for table in self.tables}
+        return [(time, value) for time, value in sorted(by_time.items()) if not isnan(value)]
 
     def extended(self, usage: Usage) -> "Samples":
         if usage.serial == self.serial:
@@ -65,4 +72,18 @@ class Samples(Struct, frozen=True, gc=False):
             },
             tables=tuple(table for table in tables if usage.pods.time - table.time <= REMEMBERED_SECONDS),
             table_count=count,
+            memory_peaks=self._peaks(usage.pods),
         )
+
+    def _peaks(self, latest: PodTable) -> dict[str, Point]:
+        peaks = {
+            uid: peak
+            for uid, peak in self.memory_peaks.items()
+            if uid in latest.rows and latest.time - peak[0] <= REMEMBERED_SECONDS
+        }
+        for uid, peak in latest.memory_falls(self.tables[-1]) if self.tables else ():
+            # A peak that is nearly as high renews the older one, which would otherwise lapse.
+            highest = peaks.get(uid, peak)[1]
+            if peak[1] >= 0.9 * highest:
+                peaks[uid] = peak[0], max(peak[1], highest)
+        return peaks

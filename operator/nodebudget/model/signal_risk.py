@@ -75,7 +75,8 @@ def judge_signal(scene: Scene, signal: Signal, previous: SignalRisk | None) -> S
     if growers or not kept_in_check:
         risk = max(risk, Risk.HIGH if headroom < inner else Risk.MEDIUM if headroom < outer else Risk.LOW)
     if met_since:
-        if _awaits_collection(scene, signal, headroom, met_since, growers):
+        was_evicting = previous is not None and previous.risk is Risk.EVICTING
+        if not was_evicting and _awaits_collection(scene, signal, headroom, met_since, growers):
             risk, note, time = Risk.MEDIUM, Note.COLLECTING_IMAGES, None
         elif any(
             _acts(threshold, since, seen) for threshold, since in zip(thresholds, met_since, strict=True)

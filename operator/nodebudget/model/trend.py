@@ -20,38 +20,39 @@ _MAX_STRAIGHTNESS = 200
 _MIN_EVIDENCE = 64  # straightness times the points beyond two: a few points must lie closer to the line
 _STRAIGHTNESS_PER_REACH = 8
 _MIN_HALF_RATE = 0.4
-_PEAK_MARGIN = 0.25  # of the swing: thinned history may have missed the very top
+_RECENT_BENDS = 8
+_PEAK_MARGIN = 0.25  # of the swing: samples miss the very top
 
 
 class Trend(Struct, frozen=True, gc=False):
     start: float
     rate: float  # a second
     reach: float  # seconds
+    room: float  # growth that is left before an earlier peak
     swing: float  # how far above its last value the series has been peaking
     evidence: float
 
 
-def find_trend(points: list[Point], headroom: float, longest: float) -> Trend | None:
+def find_trend(
+    points: list[Point], headroom: float, longest: float, peak: Point | None = None
+) -> Trend | None:
     """The best-founded trend that would use up the headroom; failing that, the one that goes furthest."""
 
-    def merit(trend: Trend) -> tuple[bool, float]:
-        growth = trend.rate * min(trend.reach, longest) + trend.swing
-        return (True, trend.evidence) if growth >= headroom else (False, growth * trend.evidence)
+    def merit(trend: Trend) -> tuple[bool, float, float]:
+        growth = min(trend.rate * min(trend.reach, longest) + trend.swing, trend.room)
+        return growth >= headroom, 0 if growth >= headroom else growth * trend.evidence, trend.evidence
 
-    return max(_trends(points), key=merit, default=None)
+    return max(_trends(points, peak), key=merit, default=None)
 
 
-def room_below_peak(points: list[Point], start: float) -> float:
+def room_below_peak(points: list[Point], start: float, peak: Point | None) -> float:
     """Usage that is climbing back to where it has been before, as a heap does, is expected to turn there."""
-    earlier = [value for time, value in points if time < start]
-    if not earlier:
-        return inf
-    peak, trough = max(earlier), min((value for time, value in points if time >= start), default=inf)
-    room = peak - points[-1][1]
-    return max(room, 0) if peak > trough and -room <= _PEAK_MARGIN * (peak - trough) else inf
+    top = max((value for time, value in ([*points, peak] if peak else points) if time < start), default=-inf)
+    trough, room = min((value for time, value in points if time >= start), default=inf), top - points[-1][1]
+    return max(room, 0) if top > trough and -room <= _PEAK_MARGIN * (top - trough) else inf
 
 
-def _trends(points: list[Point]) -> Iterator[Trend]:
+def _trends(points: list[Point], peak: Point | None) -> Iterator[Trend]:
     """Least squares over the last four points, the last five, and so on."""
     end, last = points[-1] if points else (0, 0)
     st = sv = stt = stv = svv = 0.0
@@ -71,7 +72,9 @@ def _trends(points: list[Point]) -> Iterator[Trend]:
         if _rises_throughout(stretch, rate) and not _has_stalled(stretch, rate):
             swing = max(value - last + rate * (end - time) for time, value in stretch)
             reach = -t * min(MAX_REACH, count - 1, straightness / _STRAIGHTNESS_PER_REACH)
-            yield Trend(time, rate, reach, swing, straightness * (count - 2))
+            yield Trend(
+                time, rate, reach, room_below_peak(points, time, peak), swing, straightness * (count - 2)
+            )
 
 
 def _jitter(points: list[Point]) -> float:
@@ -91,11 +94,12 @@ def _rises_throughout(stretch: list[Point], rate: float) -> bool:
 
 def _has_stalled(stretch: list[Point], rate: float) -> bool:
     """Whether the newest points are flat by more than the roughness of the earlier ones explains."""
-    last, roughness = stretch[-1], 0.0
+    last, bends = stretch[-1], []
     for before, point, after in zip(stretch, stretch[1:], stretch[2:-1], strict=False):
-        roughness = max(roughness, abs(point[1] - before[1] - _slope(before, after) * (point[0] - before[0])))
+        bends.append(abs(point[1] - before[1] - _slope(before, after) * (point[0] - before[0])))
+        roughness = max(bends[-_RECENT_BENDS:])
         expected = rate * (last[0] - after[0])
-        if point is not stretch[1] and expected > 4 * roughness and last[1] - after[1] < expected / 5:
+        if len(bends) > 1 and expected > 4 * roughness and last[1] - after[1] < expected / 5:
             return True
     return False
 

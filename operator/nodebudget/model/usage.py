@@ -59,7 +59,9 @@ def read_usage(
     memory = summary.node.memory or MemoryStats()
     stats = {each.pod_ref.uid: each for each in summary.pods or ()}
     try:
-        table = tabulate(stats, pods, layout, newest, memory.rss_bytes, previous.pods if previous else None)
+        table = tabulate(
+            stats, pods, layout, observations, memory.rss_bytes, previous.pods if previous else None
+        )
     except OverflowError:
         raise ValueError("the kubelet's summary has impossible figures") from None
     return Usage(

@@ -1,0 +1,33 @@
+"""The NodeBudget's schema, and what a real API server makes of it."""
+
+import msgspec
+
+from benchmarks.accuracy.recordings import play
+from lab.client import BUDGETS
+from nodebudget.api.convert import to_nodebudget
+from nodebudget.api.crd import definition
+
+
+def undescribed(schema, path=""):
+    for name, field in schema.get("properties", {}).items():
+        if not field.get("description") and name != "metadata":
+            yield f"{path}.{name}"
+        yield from undescribed(
+            field.get("items") or field.get("additionalProperties") or field, f"{path}.{name}"
+        )
+
+
+def test_every_field_has_a_description():
+    assert list(undescribed(definition()["spec"]["versions"][0]["schema"]["openAPIV3Schema"])) == []
+
+
+def test_the_api_server_stores_a_status_whole(plane, recordings):
+    assessments = play(recordings / "disk.jsonl.gz")
+    fullest = max(
+        assessments, key=lambda each: len(each.victims) + len(each.limit_risks) + 2 * bool(each.record.recent)
+    )
+    budget = msgspec.json.decode(msgspec.json.encode(to_nodebudget(fullest)))
+    plane.client.create(budget)
+    assert plane.client.get(f"{BUDGETS}/lab-node")["status"] == budget["status"]
+    assert "lab-node" in plane.kubectl("get", "nb", "--field-selector", f"status.risk={fullest.risk}")
+    assert "lab-node" not in plane.kubectl("get", "nb", "--field-selector", "status.risk=Low")
