@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: accuracy install lint test demo benchmark test-kubelet test-kubelet-short generate test-monitoring test-image
+.PHONY: test-package test-faults accuracy install lint test demo benchmark test-kubelet test-kubelet-short generate test-monitoring test-image
 
 install: $(READY)
 
@@ -21,12 +21,16 @@ lint: $(READY)
 test: $(READY)
 	$(BIN)/python -m lab.tools
 	$(BIN)/python -m lab.prometheus
-	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet --ignore tests/deploy/slow --ignore tests/faults/slow $(ARGS)
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n auto --dist worksteal --ignore tests/kubelet --ignore tests/package --ignore tests/deploy/slow --ignore tests/faults/slow $(ARGS)
 
 # These tests mostly wait, so more workers than cores pay.
 test-faults: $(READY)
 	$(BIN)/python -m lab.tools
 	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n 3 --dist worksteal tests/faults/slow $(ARGS)
+
+test-package: $(READY)
+	$(BIN)/python -m lab.tools
+	$(BIN)/pytest tests/package $(ARGS)
 
 test-kubelet: $(READY)
 	$(BIN)/python -m lab.tools etcd kube-apiserver kubectl

@@ -45,19 +45,17 @@ def truths(recording: Path) -> list[Truth]:
 
 def play(recording: Path, first_poll: float | None = None) -> list[Assessment]:
     """With `first_poll`, summaries are taken at the operator's intervals from that second on; else at every frame."""
-    replay, assessments = Replay(), []
-    due = None
+    replay = Replay()
+    assessments: list[Assessment] = []
+    due: float | None = None
     for frame in Recording([str(recording)]):
         now = frame.time or 0
         due = now + (first_poll or 0) if due is None else due
         polls = first_poll is None or now >= due
         assessments += replay.advance(frame if polls else replace(frame, kubelets={})).assessments.values()
         if polls:
-            due += (
-                _ALERT_POLL
-                if assessments and (assessments[-1].risk >= Risk.MEDIUM or assessments[-1].falling_fast)
-                else _CALM_POLL
-            )
+            alert = any(each.risk >= Risk.MEDIUM or each.falling_fast for each in assessments[-1:])
+            due += _ALERT_POLL if alert else _CALM_POLL
     return assessments
 
 

@@ -1,5 +1,7 @@
 """Every node's entry, kept up to date from objects in any order."""
 
+from msgspec.structs import replace
+
 from nodebudget.ledger.decoding import MALFORMED, Raw, decode, salvage
 from nodebudget.ledger.entry import Entry, Kubelet
 from nodebudget.model.assess import assess
@@ -10,6 +12,7 @@ from nodebudget.model.node import Node, read_node
 from nodebudget.model.objects import EventObject, NodeObject, PodObject
 from nodebudget.model.pod import identity, read_pod
 from nodebudget.model.risk import Policy
+from nodebudget.model.samples import Samples
 from nodebudget.model.summary import Summary
 
 
@@ -49,9 +52,14 @@ class Ledger:
         entry = self._entries.get(name)
         if entry is None or entry.node is None:
             return None
-        assessment, entry.history = assess(
-            entry.take_snapshot(entry.node, self._doubt, now), entry.history, now, self._policy
-        )
+        snapshot = entry.take_snapshot(entry.node, self._doubt, now)
+        try:
+            assessment, entry.history = assess(snapshot, entry.history, now, self._policy)
+        except (ArithmeticError, LookupError, ValueError) as error:
+            # Figures that defeat the model must cost one node its usage, not every node its assessment.
+            blind = replace(snapshot, usage=None, usage_problem=f"its figures cannot be assessed ({error!r})")
+            history = replace(entry.history, samples=Samples(), signals={})
+            assessment, entry.history = assess(blind, history, now, self._policy)
         return assessment
 
     def put_node(self, raw: Raw) -> str:
