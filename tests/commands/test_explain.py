@@ -25,7 +25,7 @@ def test_the_page_names_the_victims_the_grower_and_the_fix(run, recordings):
     assert page.startswith("lab-node  High  ETA ~")
     victims = re.findall(r"\d  default/(\S+)", section(page, "Pods at risk"))
     assert victims == ["burstable-over", "besteffort-small", "besteffort-important", "leak"]
-    assert re.search(r"allocatableMemory.available █+░+▒+ +\d+Mi +200Mi +\d+Mi +High", page)
+    assert re.search(r"allocatableMemory.available ▇+░+▒+ +\d+Mi +200Mi +\d+Mi +High", page)
     assert "Start with default/leak" in section(page, "What to do")
 
 
@@ -38,7 +38,7 @@ def test_the_bars_add_up_from_capacity_to_unrequested(run, tmp_path):
     memory = section(run("explain", "a", "-f", path).out, "Memory")
     steps = {
         label: (len(bar), int(size))
-        for label, bar, size in re.findall(r"  (\S.*?) +([█▒]+) +(\d+)Mi", memory)
+        for label, bar, size in re.findall(r"  (\S.*?) +([▇▒]+) +(\d+)Mi", memory)
     }
     assert {label: size for label, (_, size) in steps.items()} == {
         "capacity": 8192,

@@ -9,6 +9,7 @@ import sys
 import pytest
 import yaml
 
+from nodebudget.cluster import yaml_documents
 from nodebudget.cluster.files import InputError, read_text
 from tests.commands.dumps import REQUESTED, listed, nodes, pods, requested, save, statuses, whole
 
@@ -102,6 +103,19 @@ def test_deep_nesting_is_refused(run, tmp_path, text):
     (tmp_path / "deep").write_text(text)
     refusal = run("report", "-f", tmp_path / "deep").refusal
     assert "nested deeper" in refusal or "recursion limit" in refusal
+
+
+def test_yaml_in_batches_is_read_as_yaml_in_one_piece(monkeypatch):
+    body = whole()
+    body["items"][0]["metadata"]["annotations"] = {"script": "a\n- b\nitems:\n- c\n\nkind: d\n"}
+    text = yaml.safe_dump(body).replace("\n- ", "\n# a comment\n\n- ").replace("# a comment\n\n", "", 1)
+    monkeypatch.setattr(yaml_documents, "BATCH_CHARACTERS", 1)
+    for count in (1, 2):
+        documents = yaml_documents.yaml_documents("dump", "---\n".join([text] * count))
+        assert [json.loads(bytes(each)) for each in documents] == [body] * count
+    line = text[: text.index("name: job")].count("\n") + 1
+    with pytest.raises(InputError, match=f"line {line},"):
+        yaml_documents.yaml_documents("dump", text.replace("name: job", "name: job: x"))
 
 
 def test_standard_input(run, monkeypatch):

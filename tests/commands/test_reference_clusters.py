@@ -21,9 +21,8 @@ def sums(pods, resource):
     for pod in pods:
         if pod["status"]["phase"] not in ("Succeeded", "Failed"):
             spec = pod["spec"]
-            initial = spec.get("initContainers", [])
-            sidecars = [each for each in initial if each.get("restartPolicy") == "Always"]
-            request = max([sum(of(spec["containers"] + sidecars)), *of(initial)])
+            request = max([sum(of(spec["containers"])), *of(spec.get("initContainers", []))])
+            request = of([spec])[0] if "resources" in spec else request
             total[spec.get("nodeName")] += 1 if resource == "pods" else request
     return total
 

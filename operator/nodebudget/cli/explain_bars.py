@@ -12,7 +12,7 @@ from nodebudget.cli.budget_text import RISK_STYLES, amount, figure, knows_all_po
 from nodebudget.model.rounding import rough_duration
 from nodebudget.model.signals import RESOURCE, Signal
 
-SOLID, SHADED, LIGHT, BEYOND = "█", "▒", "░", "►"
+SOLID, SHADED, LIGHT, BEYOND = "▇", "▒", "░", "►"
 _ASCII = str.maketrans(SOLID + SHADED + LIGHT + BEYOND, "#x.>")
 _LABEL_WIDTH = 27  # the longest signal
 

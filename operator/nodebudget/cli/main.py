@@ -83,6 +83,10 @@ def main() -> None:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()
+    except OSError as error:  # such as a full disk behind standard output
+        message = str(error)
+    except MemoryError:
+        message = "out of memory: the input is too large for this machine"
     typer.echo(f"error: {printable(' '.join(message.splitlines()))}", err=True)
     sys.exit(2)
 

@@ -17,7 +17,6 @@ from nodebudget.cluster.kubelet import KubeletReader
 from nodebudget.cluster.pager import pages
 from nodebudget.cluster.selection import Selection
 from nodebudget.cluster.trimming import Trimmed, trim
-from nodebudget.model.configz import KubeletConfig
 from nodebudget.model.node import Node, read_node
 from nodebudget.model.objects import NodeObject
 
@@ -39,7 +38,6 @@ class Sampler:
         warn: Callable[[str], None],
     ) -> None:
         self._client, self._reader, self._selection, self._show = client, reader, selection, show
-        self._configs: dict[str, KubeletConfig] = {}
         self._warn = cache(warn)  # each warning once
 
     async def sample(self) -> Frame:
@@ -108,7 +106,7 @@ class Sampler:
         return replies
 
     async def _ask(self, node: Node) -> KubeletReplies:
-        replies = KubeletReplies(config=self._configs.get(node.uid))
+        replies = KubeletReplies()
         try:
             replies.summary = await self._reader.summary(node)
         except ClusterError as error:
@@ -116,7 +114,7 @@ class Sampler:
             if not error.status:  # it did not answer at all
                 return replies
         try:
-            replies.config = self._configs[node.uid] = replies.config or await self._reader.config(node)
+            replies.config = await self._reader.config(node)
         except ClusterError as error:
             replies.config_failure = str(error)
         return replies
