@@ -1,7 +1,7 @@
 # Generated from deploy/chart by `make generate`.
 groups:
   - name: nodebudget
-    interval: 30s
+    interval: 15s
     rules:
       - expr: |
           sum by (cluster, pool, node) (

@@ -539,7 +539,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [nodebudget.dev]
     resources: [nodebudgets]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [nodebudget.dev]
     resources: [nodebudgets/status]
     verbs: [patch]

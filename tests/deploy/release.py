@@ -1,8 +1,11 @@
 """The chart on an API server with no kubelet, and the operator run as the chart's pod would run it."""
 
+from time import time
+
 from deploy import render
 from lab.accounts import kubeconfig_of
 from lab.client import BUDGETS, path_of
+from lab.objects import timestamp
 from lab.operator_process import Operator
 from lab.waiting import eventually
 
@@ -25,5 +28,6 @@ def replica(plane):
 
 
 def evict(plane, pod):
-    status = {"phase": "Failed", "reason": "Evicted", "message": EVICTED}
+    ended = {"type": "Ready", "status": "False", "lastTransitionTime": timestamp(time())}
+    status = {"phase": "Failed", "reason": "Evicted", "message": EVICTED, "conditions": [ended]}
     plane.client.patch(f"{path_of(pod)}/status", {"status": status})

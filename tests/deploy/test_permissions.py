@@ -57,13 +57,14 @@ def unnamed(permissions):
 
 
 def requests(plane, decision):
-    entries = map(json.loads, plane.audit_log.read_text().split("\n")[:-1])
-    return {
-        (entry["verb"], "/".join(filter(None, (target["resource"], target.get("subresource")))))
-        for entry in entries
-        if (target := entry.get("objectRef"))
-        and entry.get("annotations", {}).get("authorization.k8s.io/decision") == decision
-    }
+    for entry in map(json.loads, plane.audit_log.read_text().split("\n")[:-1]):
+        target = entry.get("objectRef", {})
+        resource = "/".join(target[part] for part in ("resource", "subresource") if part in target)
+        decided = entry.get("annotations", {}).get("authorization.k8s.io/decision")
+        if decided == decision and resource and not resource.startswith("selfsubject"):
+            yield entry["verb"], resource
+            if entry["responseStatus"]["code"] == 201:  # An apply that creates takes both permissions.
+                yield "create", resource
 
 
 def test_operator_needs_every_permission_and_no_other(audited):
@@ -83,8 +84,8 @@ def test_operator_needs_every_permission_and_no_other(audited):
             allowed = unnamed(granted(audited, OPERATOR, "nodebudget", "default"))
             operator.until(lambda: ("update", "leases") in requests(audited, "allow"), "it renewed its Lease")
             promtool("check", "metrics", stdin=operator.get("/metrics")[1])
-    assert requests(audited, "forbid") == set()
-    assert requests(audited, "allow") == allowed
+    assert set(requests(audited, "forbid")) == set()
+    assert set(requests(audited, "allow")) == allowed
     assert {holder_of(audited, seen.token) for seen in kubelet.seen} == {user(FOR_KUBELETS)}
 
 

@@ -30,6 +30,6 @@ metadata:
 spec:
   groups:
     - name: nodebudget
-      interval: 30s
+      interval: 15s
       rules: {{- toYaml $rules | nindent 8 }}
 {{- end }}

@@ -1,5 +1,6 @@
 """The eviction alert on real counters, as two replicas replace each other under a real Prometheus."""
 
+import re
 import signal
 from contextlib import ExitStack
 
@@ -27,7 +28,7 @@ def test_first_eviction_during_a_handover_fires_and_an_old_one_does_not(tmp_path
         leader.until(lambda: leader.metric("nodebudget_evictions_total", node="before", cause="memory"))
         standby = stack.enter_context(release.replica(plane)).ready()
 
-        rules = render.rules().replace("interval: 30s", "interval: 1s")
+        rules = re.sub(r"interval: \w+", "interval: 1s", render.rules())
         prometheus = stack.enter_context(Prometheus(tmp_path, rules, [leader.url, standby.url], "1s"))
         prometheus.until(lambda: prometheus.query("nodebudget_evictions_total > 0"), "it had scraped")
         leader.stop(how)
