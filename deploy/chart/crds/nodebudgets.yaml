@@ -28,39 +28,30 @@ spec:
     - name: Risk
       type: string
       jsonPath: .status.risk
-      priority: 0
     - name: Signal
       type: string
       jsonPath: .status.display.signal
-      priority: 0
     - name: Headroom
       type: string
       jsonPath: .status.display.headroom
-      priority: 0
     - name: ETA
       type: string
       jsonPath: .status.display.eta
-      priority: 0
     - name: At-Risk
       type: integer
       jsonPath: .status.atRiskPodsTotal
-      priority: 0
     - name: Next-Victim
       type: string
       jsonPath: .status.display.nextVictim
-      priority: 0
     - name: CPU-Req
       type: string
       jsonPath: .status.display.cpuRequested
-      priority: 0
     - name: Mem-Req
       type: string
       jsonPath: .status.display.memoryRequested
-      priority: 0
     - name: Updated
       type: date
       jsonPath: .status.observedTime
-      priority: 0
     - name: Basis
       type: string
       jsonPath: .status.basis

@@ -37,7 +37,8 @@ def definition() -> Schema:
         "subresources": {"status": {}},
         "selectableFields": [{"jsonPath": path} for path in _SELECTABLE],
         "additionalPrinterColumns": [
-            {"name": column.name, "type": column.type, "jsonPath": column.path, "priority": int(column.wide)}
+            {"name": column.name, "type": column.type, "jsonPath": column.path}
+            | ({"priority": 1} if column.wide else {})
             for column in COLUMNS
         ],
         "schema": {

@@ -7,7 +7,7 @@ import msgspec
 from nodebudget.model.objects import Metadata
 
 Raw = bytes | msgspec.Raw | dict[str, Any]
-MALFORMED = (ValueError, msgspec.DecodeError, RecursionError)
+MALFORMED = (ValueError, OverflowError, msgspec.DecodeError, RecursionError)
 
 _Object = TypeVar("_Object")
 

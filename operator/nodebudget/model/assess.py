@@ -46,7 +46,8 @@ def assess(
     leading = signals.get(level.signal) if level.signal else None
     order = eviction_order(leading.signal, node, running, usage) if leading and usage else []
     victims: list[Victim] = []
-    if level.risk >= Risk.MEDIUM:
+    relieved = level.risk is Risk.EVICTING and leading is not None and leading.risk is Risk.LOW
+    if level.risk >= Risk.MEDIUM and not relieved:
         victims = cascade(leading, order, policy) if leading else _exposed(snapshot, running)
     flagged = [victim.candidate.pod for victim in victims if level.risk >= Risk.HIGH] + [
         risk.pod for risk in limits

@@ -111,10 +111,10 @@ def _ending(status: PodStatus) -> tuple[Cause, str, float | None] | None:
         # A node shutdown and preemption by the kubelet set this condition too, with other messages.
         if condition.reason == "TerminationByKubelet" and (cause := cause_in(condition.message)):
             return cause, condition.message, seconds(condition.last_transition_time)
+    if status.reason.startswith("OutOf") or (status.reason == "Evicted" and _REJECTED.match(status.message)):
+        return Cause.ADMISSION, status.message, _last_change(status) or seconds(status.start_time)
     if status.reason == "Evicted":
         return cause_in(status.message) or Cause.OTHER, status.message, _last_change(status)
-    if status.reason.startswith("OutOf"):
-        return Cause.ADMISSION, status.message, _last_change(status)
     return None
 
 
@@ -123,4 +123,4 @@ def _last_change(status: PodStatus) -> float | None:
     times += [
         each.state.terminated.finished_at for each in status.container_statuses if each.state.terminated
     ]
-    return seconds(max(filter(None, times), default=status.start_time))
+    return seconds(max(filter(None, times), default=None))

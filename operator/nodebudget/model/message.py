@@ -24,8 +24,9 @@ def _situation(assessment: Assessment) -> str:
     if level.ground is Ground.GAP:
         return assessment.gap
     if level.time < assessment.time:
-        now = f", and has {_headroom(state)} of headroom now" if state else ""
-        return f"{level.signal} was at {level.risk} less than two minutes ago{now}"
+        was = "met its threshold" if level.risk is Risk.EVICTING else f"was at {level.risk} risk"
+        past = f"{level.signal} {was} less than two minutes ago"
+        return f"{past}; now {_signal(state, assessment.time)}" if state else past
     if level.ground is Ground.PRESSURE:
         return f"the node reports {CONDITION[resource]}"
     if level.ground is Ground.EVICTION:

@@ -15,7 +15,7 @@ KI, MI, GI = 2**10, 2**20, 2**30
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
 _GRAMMAR = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]+)|([KMGTPE]i)|([numkMGTPE]?))")
-_LARGEST_BINARY = (2**63 - 1) * NANO
+_LARGEST = (2**63 - 1) * NANO
 _MAX_DIGITS = 200
 
 Written = str | int | float | None
@@ -73,12 +73,14 @@ def parse_quantity(written: Written) -> Quantity:
     nanos = number * 10**shift if shift >= 0 else _divide_up(number, 10**-shift)
     if not binary:
         return Quantity(nanos, Format.EXPONENT if exponent else Format.DECIMAL)
-    nanos = max(-_LARGEST_BINARY, min(nanos, _LARGEST_BINARY))
+    nanos = max(-_LARGEST, min(nanos, _LARGEST))
     return Quantity(nanos, Format.DECIMAL if 0 < abs(nanos) < NANO else Format.BINARY)
 
 
 def to_amount(resource: str, nanos: int) -> int:
     """The integer that the scheduler counts: millicores for CPU, whole units for the rest."""
+    if abs(nanos) > _LARGEST:
+        raise QuantityError(f"the amount of {resource[:40]} is too large")
     return _divide_up(nanos, 10**6 if resource == "cpu" else NANO)
 
 
