@@ -1,7 +1,8 @@
 """The other ways in, timed on the same cluster: commands, kubectl, and the rules' and dashboards' queries."""
 
 import json
-import subprocess
+import math
+import sys
 from contextlib import suppress
 from pathlib import Path
 from string import Template
@@ -44,7 +45,8 @@ def _cost(line: list[str | Path], log: Path) -> list[float]:
                 peak = memory_mib(command.pid, peak=True)
             sleep(0.02)
     if command.popen.returncode:
-        raise subprocess.CalledProcessError(command.popen.returncode, line, command.logs())
+        print(f"{log.stem} failed: {command.logs()[-1000:]}", file=sys.stderr)
+        return [math.inf, peak]
     return [monotonic() - began, peak]
 
 
