@@ -140,7 +140,7 @@ class FaultProxy:
         headers = {name: incoming.headers[name] for name in FORWARDED if name in incoming.headers}
         url = self.plane.server + request.path
         async with self._upstream.request(
-            request.method, url, params=query, headers=headers, data=request.body
+            request.method, url, params=query, headers=headers, data=request.body or None
         ) as upstream:
             media = {"Content-Type": upstream.headers.get("Content-Type", "text/plain")}
             if request.watches and upstream.ok:

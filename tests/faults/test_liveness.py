@@ -13,11 +13,13 @@ NodeMetrics.remove = lambda *_: 1 / 0
 import asyncio
 from nodebudget.cluster.store import Store
 from nodebudget.service import health
-async def turn(*_, turns=[1, 1], real=Store.turn):
-    if not turns:
-        health.STALL_SECONDS = 6
+async def turn(store, beat, turns=[1, 1], real=Store.turn, clock=health.monotonic):
+    if not turns:  # Hang, with a last sign of life that is already too old.
+        health.monotonic = lambda: clock() - health.STALL_SECONDS
+        beat()
+        health.monotonic = clock
         await asyncio.Event().wait()
-    await real(*_)
+    await real(store, beat)
     turns.pop()
 Store.turn = turn
 """,

@@ -1,7 +1,7 @@
 """The operator on a real API server, with no more rights than it asks for."""
 
-import gzip
 import json
+import zlib
 
 import urllib3
 
@@ -100,7 +100,7 @@ def test_scrapes_are_compressed_on_request(plane, start_operator):
     operator.until(lambda: operator.metric(REQUESTED, node="a"), "the node was exported")
     headers = {"Accept-Encoding": "gzip"}
     reply = urllib3.request("GET", operator.url + "/metrics", headers=headers, decode_content=False)
-    text = gzip.decompress(reply.data).decode()
+    text = zlib.decompressobj(wbits=31).decompress(reply.data).decode()  # Like curl, it reads one member.
     assert reply.headers["Content-Encoding"] == "gzip"
     assert f'{REQUESTED}{{node="a"}} 104857600\n' in text
     assert "nodebudget_synced 1" in text

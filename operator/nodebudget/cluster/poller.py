@@ -11,7 +11,7 @@ from nodebudget.cluster.kubelet import KubeletReader
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.model.node import Node
 
-AT_RISK_SECONDS = 10  # the kubelet's own statistics are no fresher
+CLOSE_SECONDS = 10  # the kubelet's own statistics are no fresher
 STRETCHED_SECONDS = 60
 STEADY_RATE = 50  # polls a second, past which calm nodes stretch their interval
 FIRST_RATE = 100
@@ -26,7 +26,7 @@ class _Target:
     uid: str
     due: float
     began: float | None = None
-    at_risk: bool = False
+    closely: bool = False
     busy: bool = False
     tried: bool = False
     config_due: float = 0
@@ -42,15 +42,15 @@ class Poller:
         self._due: list[tuple[float, str]] = []
         self._last_first = 0.0
 
-    def track(self, node: Node, at_risk: bool) -> bool:
-        """Says whether the node's first poll is over."""
+    def track(self, node: Node, closely: bool) -> bool:
+        """`closely` is for a node at risk. Says whether the node's first poll is over."""
         target = self._targets.get(node.name)
         if target is None or target.uid != node.uid:
             self._last_first = max(monotonic(), self._last_first + 1 / FIRST_RATE)
             target = self._targets[node.name] = _Target(node.uid, float("inf"))
-            self._advance(node.name, target, monotonic() if at_risk else self._last_first)
-        target.at_risk = at_risk
-        if at_risk and target.began is not None and not target.busy:
+            self._advance(node.name, target, monotonic() if closely else self._last_first)
+        target.closely = closely
+        if closely and target.began is not None and not target.busy:
             self._advance(node.name, target, target.began + self._interval_of(target))
         return target.tried
 
@@ -76,8 +76,8 @@ class Poller:
             heapq.heappush(self._due, (due, name))
 
     def _interval_of(self, target: _Target) -> float:
-        if target.at_risk:
-            return min(self._interval, AT_RISK_SECONDS)
+        if target.closely:
+            return min(self._interval, CLOSE_SECONDS)
         return max(self._interval, min(STRETCHED_SECONDS, len(self._targets) / STEADY_RATE))
 
     def _node_of(self, name: str, target: _Target) -> Node | None:
@@ -99,7 +99,7 @@ class Poller:
             if self._node_of(node.name, target):
                 self._ledger.put_summary(node.name, summary, time(), self._interval_of(target))
             self._count(True)
-        except (ClusterError, ValueError) as error:
+        except Exception as error:  # Whatever one kubelet's figures trip over costs that node alone.
             if isinstance(error, ClusterError):
                 target.config_due = 0  # It may be restarting with other settings.
             if self._node_of(node.name, target):

@@ -80,6 +80,9 @@ class Writer:
                     continue
                 await room.acquire()
                 await self._store.turn(beat)
+                if not may_write():  # A turn can be long in coming.
+                    room.release()
+                    continue
                 # Chosen only now, so that a rise waits for one turn at most.
                 name = self._queue.pop()
                 self._progress[name].busy = True

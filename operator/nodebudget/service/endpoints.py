@@ -1,8 +1,8 @@
 """`/metrics`, `/healthz` and `/readyz`. However many scrape, the node series are rendered once for all."""
 
 import asyncio
-import gzip
 import os
+import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from time import monotonic, time
@@ -27,14 +27,17 @@ class _Render:
 
     def __init__(self, families: list[bytes]) -> None:
         self.families = families
+        self._stream = zlib.compressobj(1, wbits=31)  # gzip
         self._packed: asyncio.Future[bytes] | None = None
 
-    async def packed(self) -> bytes:
+    async def packed(self, tail: bytes) -> list[bytes]:
+        """One gzip stream, whose beginning all scrapers share."""
         self._packed = self._packed or asyncio.create_task(asyncio.to_thread(self._pack))
-        return await asyncio.shield(self._packed)
+        shared, stream = await asyncio.shield(self._packed), self._stream.copy()
+        return [shared, stream.compress(tail) + stream.flush()]
 
     def _pack(self) -> bytes:
-        return b"".join(gzip.compress(family, 1) for family in self.families)
+        return b"".join(map(self._stream.compress, self.families))
 
 
 class Endpoints:
@@ -85,7 +88,7 @@ class Endpoints:
         reply = web.StreamResponse(headers=_TEXT)
         if "gzip" in request.headers.get("Accept-Encoding", ""):
             reply.headers["Content-Encoding"] = "gzip"
-            parts = [await nodes.packed(), gzip.compress(own, 1)]
+            parts = await nodes.packed(own)
         else:
             parts = [*nodes.families, own]
         reply.content_length = sum(map(len, parts))

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 class Health:
     def __init__(self) -> None:
         self._beats: dict[str, float] = {}
-        self._dead: list[str] = []
+        self._failed: list[str] = []
 
     @asynccontextmanager
     async def running(self, tasks: Mapping[str, Task]) -> AsyncIterator[None]:
@@ -39,10 +39,16 @@ class Health:
             await task(beat)
         except Exception:
             log.exception("The task %r failed", name)
+        except asyncio.CancelledError:
+            if self._stalled(name):  # Stopping it is no cure.
+                self._failed.append(f"{name}: stalled")
+            raise
         finally:
-            self._beats.pop(name, None)
-        self._dead.append(name)
+            del self._beats[name]
+        self._failed.append(f"{name}: ended")
+
+    def _stalled(self, name: str) -> bool:
+        return monotonic() - self._beats[name] > STALL_SECONDS
 
     def problems(self) -> list[str]:
-        stalled = [name for name, at in self._beats.items() if monotonic() - at > STALL_SECONDS]
-        return [f"{name}: ended" for name in self._dead] + [f"{name}: stalled" for name in stalled]
+        return self._failed + [f"{name}: stalled" for name in self._beats if self._stalled(name)]

@@ -100,4 +100,4 @@ class Leadership:
                     await asyncio.sleep(TICK_SECONDS)
         finally:
             self._term = None
-        log.warning("No longer leading: the Lease was not renewed in time, or another replica holds it")
+        log.warning("No longer leading: %s", ", ".join(self._health.problems()) or "the Lease was lost")

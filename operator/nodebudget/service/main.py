@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import resource
 import signal
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
@@ -24,6 +25,7 @@ from nodebudget.publish.own_metrics import OwnMetrics
 from nodebudget.service.endpoints import Endpoints
 from nodebudget.service.health import Health
 from nodebudget.service.leadership import Leadership
+from nodebudget.service.logs import log_loop_error
 from nodebudget.service.mirror import Mirror
 from nodebudget.service.preflight import check_access
 from nodebudget.service.settings import Settings
@@ -34,6 +36,10 @@ log = logging.getLogger(__name__)
 
 def serve(settings: Settings) -> None:
     """Runs until SIGINT or SIGTERM. Raises ClusterError for a mistake in the set-up."""
+    # Kubelet connections are kept open, and some container runtimes allow 1,024 files unless asked.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError):  # macOS refuses "unlimited"
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     gc.freeze()  # What the imports made never dies, and would be walked in every full collection.
     with suppress(asyncio.CancelledError):
         asyncio.run(_until_signalled(settings))
@@ -49,6 +55,7 @@ async def _until_signalled(settings: Settings) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop)
 
+    asyncio.get_running_loop().set_exception_handler(log_loop_error)
     operator = asyncio.create_task(_operate(settings, claim_signals))
     claim_signals()
     await operator

@@ -30,7 +30,7 @@ class Mirror:
         self._kopf = KopfWatches(client, [self._nodes, self._events, stored], ledger, budgets)
         self._node_sweep = Sweep(client, self._nodes, ledger.node_uids, ledger.remove_node)
         self._budget_sweep = Sweep(client, stored, budgets.uids, budgets.remove)
-        self._live_at: float | None = None
+        self._live_at = float("-inf")
 
     def tasks(self, claim_signals: Callable[[], None]) -> dict[str, Task]:
         return {
@@ -53,7 +53,9 @@ class Mirror:
     @property
     def age(self) -> float:
         """Seconds since the watches were last all live."""
-        return float("inf") if self._live_at is None else monotonic() - self._live_at
+        if self.live:
+            self._live_at = monotonic()
+        return monotonic() - self._live_at
 
     @property
     def trouble(self) -> str:
@@ -75,12 +77,11 @@ class Mirror:
         was_synced = False
         while True:
             beat()
-            if self.live:
-                self._live_at = monotonic()
-            if self.synced and not was_synced:
+            synced = self.synced
+            if synced and not was_synced:
                 nodes, pods = len(self._ledger.node_uids()), len(self._ledger.pod_uids())
                 log.info("Synced %d nodes and %d pods", nodes, pods)
-            elif was_synced and not self.synced:
+            elif was_synced and not synced:
                 log.warning("Stale, so no node series are exported. %s", self.trouble)
-            was_synced = self.synced
+            was_synced = synced
             await asyncio.sleep(0.1)

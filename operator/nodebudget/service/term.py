@@ -115,7 +115,7 @@ class Term:
             records.log_news(assessment)
             self._events.announce(assessment)
         # A status from before the first poll would be replaced within seconds.
-        if self._poller is None or self._poller.track(node, at_risk) or news:
+        if self._poller is None or self._poller.track(node, at_risk or assessment.falling_fast) or news:
             self.writer.offer(name, assessment)
         return assessment
 

@@ -1,0 +1,61 @@
+"""The polling schedule, on virtual time and with kubelets that answer at once."""
+
+import asyncio
+from collections import defaultdict
+from itertools import pairwise
+
+import pytest
+
+from lab import objects
+from nodebudget.cluster import poller as poller_module
+from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.kubelet import KubeletReader
+from nodebudget.cluster.poller import Poller
+from nodebudget.ledger.ledger import Ledger
+
+
+class Clock(KubeletReader):
+    """Notes the time of each poll. Each turn of the poller's loop moves it on by one tick."""
+
+    def __init__(self, seconds):
+        self.now, self.end = 0.0, seconds
+        self.polls = defaultdict(list)
+
+    def tick(self):
+        self.now += poller_module.TICK_SECONDS
+        if self.now > self.end:
+            raise asyncio.CancelledError
+
+    async def summary(self, node):
+        self.polls[node.name].append(self.now)
+        raise ClusterError("no figures")
+
+
+@pytest.fixture
+def polls_of(monkeypatch):
+    async def run(nodes, seconds):
+        clock, ledger, sleep = Clock(seconds), Ledger(), asyncio.sleep
+        monkeypatch.setattr(poller_module, "monotonic", lambda: clock.now)
+        monkeypatch.setattr(asyncio, "sleep", lambda _: sleep(0))
+        poller = Poller(clock, ledger, 15, lambda _: None)
+        for name in [*map(str, range(nodes - 1)), "at-risk"]:
+            ledger.put_node(objects.node(name))
+            poller.track(ledger.node(name), name == "at-risk")
+        await asyncio.gather(poller.run(clock.tick, lambda: True), return_exceptions=True)
+        return clock.polls
+
+    return run
+
+
+def gaps(times):
+    return {round(later - earlier) for earlier, later in pairwise(times)}
+
+
+@pytest.mark.parametrize(("nodes", "calm_interval"), [(10, 15), (1000, 20), (5000, 60)])
+async def test_calm_nodes_stretch_with_the_cluster_and_those_at_risk_do_not(polls_of, nodes, calm_interval):
+    polls = await polls_of(nodes, 125)
+    at_risk = polls.pop("at-risk")
+    assert at_risk[0] < 1
+    assert gaps(at_risk) == {10}
+    assert len(polls) == nodes - 1
+    assert set().union(*map(gaps, polls.values())) == {calm_interval}
