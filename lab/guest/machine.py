@@ -39,7 +39,7 @@ class Guest(Process):
         kernel = "console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable transparent_hugepage=never"
         options = [
             ("accel", "tcg"),
-            ("cpu", "max"),
+            ("cpu", "Nehalem,+rdrand"),
             ("m", machine.memory_mebibytes),
             ("display", "none"),
             ("serial", "stdio"),

@@ -25,23 +25,24 @@ def _gradual(random, machine, kind, room, victims=3, seconds=120):
     return Scenario(machine, pods, [grower], seconds + 300)
 
 
+# The memory thresholds are high, so that a kubelet slowed by a busy host still acts before the guest thrashes.
 def memory_hard(random, kubelet):
-    settings = {"evictionHard": {"memory.available": "250Mi"}}
-    return _gradual(random, Machine(kubelet, settings), "memory", room=1120)
+    settings = {"evictionHard": {"memory.available": "550Mi"}, "enforceNodeAllocatable": ["none"]}
+    return _gradual(random, Machine(kubelet, settings), "memory", room=820)
 
 
 def memory_soft(random, kubelet):
     settings = {
-        "evictionSoft": {"memory.available": "30%"},
+        "evictionSoft": {"memory.available": "40%"},
         "evictionSoftGracePeriod": {"memory.available": "20s"},
         "evictionMaxPodGracePeriod": 5,
     }
-    return _gradual(random, Machine(kubelet, settings), "memory", room=930, victims=4, seconds=100)
+    return _gradual(random, Machine(kubelet, settings), "memory", room=780, victims=4, seconds=100)
 
 
 def memory_allocatable(random, kubelet):
-    settings = RESERVED | {"evictionHard": {"memory.available": "200Mi"}}
-    return _gradual(random, Machine(kubelet, settings), "memory", room=1020)
+    settings = RESERVED | {"evictionHard": {"memory.available": "400Mi"}}
+    return _gradual(random, Machine(kubelet, settings), "memory", room=820)
 
 
 def disk(random, kubelet):

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from contextlib import ExitStack
 
 from lab.accounts import KUBELET_READER, grant
 from lab.control_plane import control_plane
@@ -22,11 +23,11 @@ def witness(case, seed, folder):
         if case.access == "direct":
             grant(plane, READER, KUBELET_READER)
             flags += [f"--kubelet-service-account={READER}", f"--kubelet-ca-file={plane.ca_file}"]
-        with Operator(plane, *flags) as operator:
+        with Operator(plane, *flags) as operator, ExitStack() as afterwards:
+            afterwards.callback(shutil.copy, operator.log, folder / f"{case.name}.operator.log")
             operator.ready()
             with sampling(lambda: _gist(plane.client.status_of(network.NODE)), STATUS_SECONDS) as statuses:
                 outcome = play(plane, case, seed, folder)
-            shutil.copy(operator.log, folder / f"{case.name}.operator.log")
             counted = Counter()
             for sample in operator.samples("nodebudget_evictions_total", node=network.NODE):
                 counted[sample.labels["cause"]] += int(sample.value)
