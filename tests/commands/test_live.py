@@ -137,11 +137,11 @@ def test_what_kubectl_writes(run, plane, tmp_path, form):
     for name, size in REQUESTED.items():
         plane.client.create(objects.node(name))  # with no address, so that no log can be fetched
         plane.client.create(objects.pod("app", name, {"memory": size}, namespace=f"team-{name}"))
-    dump = ("cluster-info", "dump", "-o", form)
-    plane.kubectl(*dump, "-A", "--output-directory", tmp_path / "folder")
-    (tmp_path / "stream").write_text(plane.kubectl(*dump, "-A"))
+    dump = ("cluster-info", "dump", "--namespaces", "team-a,team-b", "-o", form)
+    plane.kubectl(*dump, "--output-directory", tmp_path / "folder")
+    (tmp_path / "stream").write_text(plane.kubectl(*dump))
     (tmp_path / "get").write_text(plane.kubectl("get", "nodes,pods,events", "-A", "-o", form))
     for name in ("folder", "stream", "get"):
-        assert requested(run("report", "-f", tmp_path / name, "-o", "json")) == REQUESTED
-    (tmp_path / "some").write_text(plane.kubectl(*dump, "--namespaces", "team-a,team-b"))
-    assert "pods of team-a and team-b only" in run("report", "-f", tmp_path / "some").err
+        done = run("report", "-f", tmp_path / name, "-o", "json")
+        assert requested(done) == REQUESTED
+        assert ("pods of team-a and team-b only" in done.err) == (name != "get")

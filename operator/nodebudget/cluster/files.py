@@ -6,9 +6,9 @@ from pathlib import Path
 
 STANDARD_INPUT = "-"
 MAX_BYTES = 8 << 30
-"""Of one file, once unpacked. kubectl writes about 2.5 GiB for 150,000 ordinary pods."""
+"""Of one file, once unpacked. kubectl writes about 1.5 GiB for 150,000 ordinary pods."""
 MAX_EXPANSION = 500
-"""Of a compressed file that unpacks to more than 256 MiB. A recording reaches about 50."""
+"""Of a compressed file that unpacks to more than 256 MiB."""
 MAX_DEPTH = 100
 """Of lists and mappings inside each other. A pod with its managed fields reaches about 15."""
 
