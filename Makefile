@@ -26,7 +26,7 @@ test: $(READY)
 # These tests mostly wait, so more workers than cores pay.
 test-faults: $(READY)
 	$(BIN)/python -m lab.tools
-	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n 3 --dist worksteal tests/faults/slow $(ARGS)
+	$(BIN)/python -m lab.isolate --if-possible $(BIN)/pytest -n 4 --dist worksteal tests/faults/slow $(ARGS)
 
 test-package: $(READY)
 	$(BIN)/python -m lab.tools
