@@ -1,6 +1,7 @@
 """Growth that must be foreseen, and growth that must page nobody. The node is simulated."""
 
 from itertools import pairwise
+from math import cos, tau
 from random import Random
 
 import pytest
@@ -194,3 +195,53 @@ def test_history_is_bounded_and_reaches_back(interval):
     assert len(times) <= 52
     assert times[-1] - times[0] >= min(4000 * interval, 2 * 3600)
     assert times[-8:] == [index * interval for index in range(4992, 5000)]
+
+
+def test_a_start_up_peak_does_not_hide_a_later_leak():
+    node = VirtualNode()
+    node.add("leak", memory=lambda seconds: 5 * GI if seconds < 60 else GI + (seconds - 60) * 6 * GI / 1800)
+    assert last(node, 1260).risk is Risk.HIGH
+
+
+@pytest.mark.parametrize("period", [600, 1200])
+def test_slow_swings_page_nobody_once_their_top_is_known(period):
+    node = VirtualNode(lag=12)
+    node.add("batch", memory=lambda seconds: 3 * GI - 1.5 * GI * cos(tau * seconds / period))
+    list(node.run(period))
+    assert loudest(node, 4 * period) < Risk.HIGH
+
+
+def test_a_slow_leak_on_a_disk_that_images_share_is_still_seen():
+    node = VirtualNode(IMAGEFS, outside_disk=60 * GI, images=20 * GI)
+    node.add("writer", disk=ramp(4 * GI, 6 * GI / 86400))
+    assert last(node, 4 * 3600 - 600, every=60).risk is Risk.HIGH
+
+
+def test_a_small_sidecar_without_a_limit_does_not_lift_the_apps():
+    node = VirtualNode()
+    body = node.add("web", limits={"memory": "3Gi"}, memory=ramp(GI, 6 * MI))
+    body["spec"]["containers"].append({"name": "proxy"})
+    node.ledger.put_pod(body)
+    for _ in range(20):
+        summary = node.summary()
+        app = {"name": "app", "memory": summary["pods"][0]["memory"]}
+        summary["pods"][0]["containers"] = [app, {"name": "proxy", "memory": {"workingSetBytes": 20 * MI}}]
+        assert node.poll(summary).risk is Risk.LOW
+        node.seconds += 15
+
+
+def test_a_size_limit_stops_a_pod_short_of_the_nodes_threshold():
+    node = VirtualNode()
+    node.add("writer", size_limit="45Gi", disk=ramp(2 * GI, 25 * MI))
+    assert loudest(node, 1500) is Risk.LOW
+
+
+def test_a_windows_leak_is_not_taken_for_page_cache():
+    node = VirtualNode()
+    node.add("leak", memory=ramp(GI, 8 * MI))
+    for _ in range(20):
+        summary = node.summary()
+        summary["node"]["memory"]["rssBytes"] = 0
+        assessment = node.poll(summary)
+        node.seconds += 15
+    assert assessment.risk is Risk.HIGH

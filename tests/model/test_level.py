@@ -89,3 +89,31 @@ def test_a_pressure_condition_means_high_until_usage_shows_recovery():
     blind = VirtualNode()
     blind.set_condition("DiskPressure", "True")
     assert (blind.assess().risk, blind.assess().level.signal) == (Risk.HIGH, "nodefs.available")
+
+
+def test_noise_around_a_band_raises_the_level_once():
+    node = VirtualNode(outside_memory=lambda seconds: 7940 * MI if seconds % 300 == 0 else 7910 * MI)
+    assert sum(each.rose for each in node.run(3600)) == 1
+
+
+def test_figures_that_stop_advancing_go_stale():
+    node = VirtualNode()
+    frozen = node.summary()
+    node.poll(frozen)
+    node.seconds = 75
+    assert node.poll(frozen).risk is Risk.UNKNOWN
+
+
+def test_brief_disk_pressure_from_images_pages_nobody():
+    node = VirtualNode({"evictionHard": {"imagefs.available": "15%"}}, outside_disk=50 * GI, images=34.9 * GI)
+    list(node.run(60))
+    node.set_condition("DiskPressure", "True")
+    assert node.assess().risk is Risk.LOW
+    node.images = 30 * GI
+    assert max(each.risk for each in node.run(300)) is Risk.LOW
+
+
+def test_a_disk_that_pods_have_filled_is_not_excused_by_a_few_images():
+    node = VirtualNode({"evictionHard": {"imagefs.available": "15%"}}, outside_disk=5 * GI, images=GI / 2)
+    node.add("writer", disk=79.4 * GI)
+    assert node.poll().risk is Risk.HIGH

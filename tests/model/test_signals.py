@@ -2,13 +2,13 @@
 
 import pytest
 
-from lab.objects import DISK, GI, MEMORY, MI, RESERVED
+from lab.objects import DISK, GI, MEMORY, MI, RESERVED, timestamp
 from lab.virtual_node import INODES, PIDS, VirtualNode
 from nodebudget.model.allocatable import allocatable
 from nodebudget.model.configz import KubeletConfig
 from nodebudget.model.message import message
 from nodebudget.model.risk import Risk
-from nodebudget.model.signals import Signal
+from nodebudget.model.signals import Layout, Signal
 
 KI = 1024
 ALLOCATABLE = MEMORY - RESERVED - 100 * MI
@@ -153,3 +153,21 @@ def test_minimum_reclaim_keeps_a_threshold_acting():
         node.pods["writer"].disk = DISK - 20 * GI - free
         risks += [each.signals[Signal.NODEFS].risk for each in node.run(15)]
     assert risks == [Risk.MEDIUM, Risk.EVICTING, Risk.EVICTING, Risk.LOW]
+
+
+def test_a_dip_shorter_than_the_grace_period_starts_no_reclaim():
+    soft = {
+        "evictionSoft": {"memory.available": "1Gi"},
+        "evictionSoftGracePeriod": {"memory.available": "20s"},
+    }
+    node = VirtualNode(soft | {"evictionMinimumReclaim": {"memory.available": "1Gi"}})
+    node.outside_memory = lambda seconds: 7.2 * GI if seconds < 30 else 6.7 * GI
+    assert max(each.risk for each in node.run(120)) is Risk.HIGH
+
+
+def test_two_disks_of_one_size_are_told_apart():
+    node = VirtualNode()
+    summary = node.summary()
+    other = summary["node"]["fs"] | {"availableBytes": 30 * GI, "time": timestamp(node.now - 3)}
+    summary["node"]["runtime"] = {"imageFs": other, "containerFs": other}
+    assert node.poll(summary).usage.layout is Layout.SPLIT_DISK

@@ -10,7 +10,7 @@ from nodebudget.model.eviction_record import Warned, merge_traces, update_record
 from nodebudget.model.evictions import Cause, Eviction
 from nodebudget.model.findings.live import node_findings
 from nodebudget.model.growth import falls_fast
-from nodebudget.model.level import QUIET_SECONDS, current_level, gap, hold
+from nodebudget.model.level import QUIET_SECONDS, Ground, current_level, gap, hold
 from nodebudget.model.limit_risk import LimitRisk, limit_risks
 from nodebudget.model.pod import Pod
 from nodebudget.model.ranking import Candidate, eviction_order, ranking_request
@@ -18,8 +18,9 @@ from nodebudget.model.risk import Policy, Risk
 from nodebudget.model.samples import Samples
 from nodebudget.model.scene import Scene
 from nodebudget.model.signal_risk import SignalRisk, judge_signal
-from nodebudget.model.signals import Signal
+from nodebudget.model.signals import RESOURCE, Signal
 from nodebudget.model.snapshot import Snapshot
+from nodebudget.model.storage_limits import LimitReading
 from nodebudget.model.thresholds import configured_as
 
 _ORDER_LENGTH = 10
@@ -107,16 +108,26 @@ def _judge(
     if usage is None:
         return {}, []
     pods = {pod.stats_uid: pod for pod in running}
-    enforces_limits = config is None or config.local_storage_capacity_isolation
-    limits = limit_risks(pods, usage, samples, policy, now) if enforces_limits else []
-    scene = Scene(snapshot.node, snapshot.settings, pods, usage, samples, limits, policy, now)
-    judged = {signal: judge_signal(scene, signal, history.signals.get(signal)) for signal in samples.signals}
+    readings: dict[str, list[LimitReading]] = {}
+    for reading in usage.limit_readings if config is None or config.local_storage_capacity_isolation else ():
+        if reading.stats_uid in pods and not pods[reading.stats_uid].exempt:
+            readings.setdefault(reading.stats_uid, []).append(reading)
+    scene = Scene(snapshot.node, snapshot.settings, pods, usage, samples, readings, policy, now)
+    held = {
+        RESOURCE[level.signal]: level.risk
+        for level in reversed(history.levels)
+        if level.signal and level.ground is Ground.USAGE
+    }
+    judged = {
+        signal: judge_signal(scene, signal, history.signals.get(signal), held.get(RESOURCE[signal], Risk.LOW))
+        for signal in samples.signals
+    }
     signals = {}
     for signal in usage.observations:
         # containerfs is always one of the other two disks under another name.
         if state := judged.get(configured_as(signal, usage.layout)):
             signals[signal] = state if state.signal is signal else replace(state, signal=signal)
-    return signals, limits
+    return signals, limit_risks(scene)
 
 
 def _exposed(snapshot: Snapshot, running: list[Pod]) -> list[Victim]:

@@ -4,9 +4,10 @@ from sys import intern
 from weakref import WeakValueDictionary
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from nodebudget.model.findings.spec import SpecReview, review_spec
-from nodebudget.model.objects import PodSpec, PodStatus, Resources, Volume
+from nodebudget.model.objects import PodSpec, PodStatus, Requirements, Volume
 from nodebudget.model.qos import Qos, qos_class
 from nodebudget.model.quantity import parse_quantity, to_amount
 from nodebudget.model.requests import Nanos, pod_limits, pod_requests, ranking_requests, resize_is_infeasible
@@ -20,6 +21,7 @@ class Demand(Struct, frozen=True, eq=False, weakref=True):
     ranked_by_before_1_34: dict[str, int]
     qos: Qos
     memory_ceiling: int | None  # None when some container may use any amount
+    partial_limits: dict[str, int] | None  # then, the memory limits of the other containers
     storage_limits: tuple[StorageLimit, ...]
     local_volumes: tuple[str, ...]
     memory_volumes: tuple[str, ...]
@@ -59,13 +61,15 @@ def demand_of(spec: PodSpec, status: PodStatus) -> Demand:
 def _work_out(spec: PodSpec, status: PodStatus, volumes: list[Volume]) -> Demand:
     requests, limits = _amounts(pod_requests(spec, status)), _amounts(pod_limits(spec, status))
     ranked_by, earlier = (_amounts(ranking_requests(spec, status, before_1_34=old)) for old in (False, True))
+    ceiling, partial_limits = _memory_limits(spec, status)
     return Demand(
         requests=requests,
         limits=limits,
         ranked_by=requests if ranked_by == requests else ranked_by,
         ranked_by_before_1_34=requests if earlier == requests else earlier,
         qos=Qos(status.qos_class) if status.qos_class in tuple(Qos) else qos_class(spec),
-        memory_ceiling=limits.get("memory") if _is_memory_capped(spec) else None,
+        memory_ceiling=ceiling,
+        partial_limits=partial_limits or None,
         storage_limits=storage_limits(spec),
         local_volumes=tuple(v.name for v in volumes if not (v.empty_dir and v.empty_dir.medium)),
         memory_volumes=tuple(v.name for v in volumes if v.empty_dir and v.empty_dir.medium == "Memory"),
@@ -73,14 +77,17 @@ def _work_out(spec: PodSpec, status: PodStatus, volumes: list[Volume]) -> Demand
     )
 
 
-def _is_memory_capped(spec: PodSpec) -> bool:
-    running = [*spec.containers, *(each for each in spec.init_containers if each.is_sidecar)]
-    by_pod = spec.resources is not None and _limits_memory(spec.resources.limits)
-    return by_pod or all(_limits_memory(each.resources.limits) for each in running)
+def _memory_limits(spec: PodSpec, status: PodStatus) -> tuple[int | None, dict[str, int]]:
+    """The running pod's ceiling; or else, if some of its containers have a limit, those."""
+    sidecars = tuple(each for each in spec.init_containers if each.is_sidecar)
+    limits = {each.name: _memory_limit(each.resources) for each in spec.containers + sidecars}
+    if all(limits.values()) or (spec.resources and _memory_limit(spec.resources)):
+        return _amounts(pod_limits(replace(spec, init_containers=sidecars), status)).get("memory"), {}
+    return None, {name: limit for name, limit in limits.items() if limit}
 
 
-def _limits_memory(limits: Resources) -> bool:
-    return parse_quantity(limits.get("memory")).nanos > 0
+def _memory_limit(resources: Requirements) -> int:
+    return parse_quantity(resources.limits.get("memory")).scaled(0)
 
 
 def _amounts(exact: Nanos) -> dict[str, int]:

@@ -4,18 +4,17 @@ Each pod's own trend comes first, as it is not disturbed by other pods coming an
 adds what does not show in any one pod, and what grows outside pods.
 """
 
-from math import inf
-
 from msgspec.structs import replace
 
+from nodebudget.model.ceilings import ceiling, room_before_own_eviction
 from nodebudget.model.forecast import Grower
+from nodebudget.model.peaks import Peak, room_below_peak
 from nodebudget.model.pod import Pod
 from nodebudget.model.scene import Scene
 from nodebudget.model.series import Point, Series
 from nodebudget.model.signals import RESOURCE, Signal
-from nodebudget.model.trend import MAX_REACH, Trend, find_trend, room_below_peak
+from nodebudget.model.trend import MAX_REACH, Trend, find_trend
 
-_WARM_UP_SECONDS = 600
 _SKEW = 0.35  # of the node's growth: node and pod figures are up to 15 s apart, so they never quite add up
 _MOST_GROWERS = 50
 _FAST_SECONDS = 300
@@ -50,7 +49,7 @@ def find_growers(scene: Scene, signal: Signal, headroom: float) -> list[Grower]:
         points, peak = _since_start(scene, signal, pod)
         trend = find_trend(points, headroom, longest, peak)
         if trend and trend.rate * longest * _MOST_GROWERS >= headroom:
-            growers.append(_grower(scene, signal, pod, points[-1], _borne_out(trend, whole)))
+            growers.append(_grower(scene, signal, pod, points[-1][1], _borne_out(trend, whole)))
         else:
             others.append((pod, points, peak))
     if whole and (rest := whole.rate - sum(grower.rate for grower in growers)) > _SKEW * whole.rate:
@@ -77,13 +76,12 @@ def is_page_cache(scene: Scene, growers: list[Grower]) -> bool:
     return abs(tables[-1].unreclaimable - tables[0].unreclaimable) < expected / 4
 
 
-def _since_start(scene: Scene, signal: Signal, pod: Pod) -> tuple[list[Point], Point | None]:
+def _since_start(scene: Scene, signal: Signal, pod: Pod) -> tuple[list[Point], Peak | None]:
     """A pod's usage and its earlier peak. A restart makes both void."""
     started, points = pod.started - scene.usage.clock_offset, scene.samples.pod_points(pod.stats_uid, signal)
+    points = [point for point in points if point[0] >= started] or points[-1:]
     peak = scene.samples.memory_peaks.get(pod.stats_uid) if RESOURCE[signal] == "memory" else None
-    return [point for point in points if point[0] >= started] or points[-1:], peak if peak and peak[
-        0
-    ] >= started else None
+    return points, peak if peak and peak.time >= started else None
 
 
 def _borne_out(trend: Trend, whole: Trend | None) -> Trend:
@@ -93,7 +91,7 @@ def _borne_out(trend: Trend, whole: Trend | None) -> Trend:
 
 
 def _share_out(
-    scene: Scene, signal: Signal, pods: list[tuple[Pod, list[Point], Point | None]], whole: Trend, rest: float
+    scene: Scene, signal: Signal, pods: list[tuple[Pod, list[Point], Peak | None]], whole: Trend, rest: float
 ) -> list[Grower]:
     """Divides `rest` of the node's trend among the pods that rose in its second half."""
     middle, shares = (whole.start + scene.usage.pods.time) / 2, []
@@ -104,25 +102,14 @@ def _share_out(
         if last > first and end > middle and (len(points) > 2 or first > last / 10):
             room = room_below_peak(points, whole.start, peak)
             rising = replace(whole, rate=(last - first) / (end - start), room=room, swing=0)
-            shares.append(_grower(scene, signal, pod, points[-1], rising))
+            shares.append(_grower(scene, signal, pod, last, rising))
     owned = sum(share.rate for share in shares)
     return [replace(share, rate=share.rate * min(rest / owned, 1 + _SKEW)) for share in shares]
 
 
-def _grower(scene: Scene, signal: Signal, pod: Pod, latest: Point, trend: Trend) -> Grower:
-    resource, (measured, used) = RESOURCE[signal], latest
-    room, frees = min(_ceiling(scene, pod, resource, used) - used, trend.room), 0.0
-    for risk in scene.limit_risks if resource == "ephemeral-storage" else ():
-        if risk.pod is pod and risk.eviction_time is not None:
-            room, frees = trend.rate * (risk.eviction_time - scene.usage.clock_offset - measured), used
+def _grower(scene: Scene, signal: Signal, pod: Pod, used: float, trend: Trend) -> Grower:
+    resource = RESOURCE[signal]
+    room, frees = min(ceiling(scene, pod, resource, used) - used, trend.room), 0.0
+    if resource == "ephemeral-storage" and (allowed := room_before_own_eviction(scene, pod, used)) < room:
+        room, frees = allowed, used
     return Grower(pod, trend.rate, trend.start, trend.reach, max(room, 0), trend.swing, frees)
-
-
-def _ceiling(scene: Scene, pod: Pod, resource: str, used: float) -> float:
-    request = pod.demand.requests.get(resource, 0)
-    if used <= request and scene.now - pod.started < _WARM_UP_SECONDS:
-        return request
-    if resource == "memory":
-        return pod.demand.memory_ceiling or inf
-    config = scene.settings.config
-    return config.pod_pids_limit if resource == "pids" and config and config.pod_pids_limit > 0 else inf

@@ -10,12 +10,14 @@ from nodebudget.model.budget import Budget
 from nodebudget.model.evictions import NODE_PRESSURE, Eviction
 from nodebudget.model.pod import Pod
 from nodebudget.model.risk import Risk
+from nodebudget.model.settings import Source
 from nodebudget.model.signal_risk import Note, SignalRisk
 from nodebudget.model.signals import CONDITION, RESOURCE, Signal
 from nodebudget.model.snapshot import Snapshot
 
 QUIET_SECONDS = 120
 _FRESH_EVICTION_SECONDS = 300
+_LINGERING_SECONDS = 420  # a condition outlasts its cause by five minutes
 _NEARLY_ALL_REQUESTED = 0.9
 _FIRST_SIGNAL = {resource: signal for signal, resource in reversed(RESOURCE.items())}
 
@@ -110,20 +112,24 @@ def _distress(
         )
     for ground, resources, since in marks:
         states = [state for state in signals.values() if RESOURCE[state.signal] in resources]
-        if resources and not _recovered(snapshot, states, since, collecting_counts=ground is Ground.PRESSURE):
+        if resources and not _recovered(snapshot, states, ground, since, now):
             signal = min(states, key=_urgency).signal if states else _FIRST_SIGNAL[resources[0]]
             yield Level(Risk.HIGH, signal, ground, now)
 
 
 def _recovered(
-    snapshot: Snapshot, states: list[SignalRisk], since: float, *, collecting_counts: bool
+    snapshot: Snapshot, states: list[SignalRisk], ground: Ground, since: float, now: float
 ) -> bool:
-    if not states or snapshot.usage is None or snapshot.settings.thresholds is None:
+    usage, source = snapshot.usage, snapshot.settings.source
+    if not states or usage is None or source is Source.UNEXPLAINED:
         return False
-    observations = snapshot.usage.observations
-    return all(
-        (observations[state.signal].time >= since and not state.met_since)
-        or (collecting_counts and state.note is Note.COLLECTING_IMAGES)
-        or (collecting_counts and RESOURCE[state.signal] == "inodes" and not state.met_since)
-        for state in states
-    )
+    if ground is Ground.PRESSURE:
+        if source is Source.MODEL and now - since > _LINGERING_SECONDS:
+            return False  # the kubelet has some threshold that the model does not know of
+        # Images that cross a threshold raise the condition until they are deleted. The next poll will tell.
+        by_images = any(state.note in (Note.IN_CHECK, Note.COLLECTING_IMAGES) for state in states)
+        if by_images and all(
+            state.risk is Risk.LOW or state.note is Note.COLLECTING_IMAGES for state in states
+        ):
+            return True
+    return all(usage.observations[state.signal].time >= since and not state.met_since for state in states)

@@ -47,18 +47,21 @@ class PodTable(Struct, frozen=True, gc=False):
         age = self.figures[row + _AGE_COLUMN[column]] if column in _AGE_COLUMN else 0
         return self.time - age, self.figures[row + column]
 
+    def total(self, signal: Signal) -> float:
+        width = len(self.figures) // len(self.rows) if self.rows else 1
+        return sum(self.figures[self.columns[signal] :: width])
+
     def outside(self, signal: Signal) -> float:
         """What the node used beyond its pods. NaN if the signal was not observed."""
-        column = self.columns[signal]
-        return self.whole[_PLACE[signal]] - sum(self.figures[row + column] for row in self.rows.values())
+        return self.whole[_PLACE[signal]] - self.total(signal)
 
-    def memory_falls(self, earlier: "PodTable") -> list[tuple[str, tuple[float, float]]]:
-        """The pods whose memory has fallen by a tenth, each with where it fell from."""
+    def memory_falls(self, earlier: "PodTable", least: float) -> list[str]:
+        before, now = earlier.figures, self.figures
         return [
-            (uid, (earlier.time - earlier.figures[was + _MEMORY_AGE], earlier.figures[was + _MEMORY]))
+            uid
             for uid, row in self.rows.items()
             if (was := earlier.rows.get(uid)) is not None
-            and self.figures[row + _MEMORY] < 0.9 * earlier.figures[was + _MEMORY]
+            and before[was + _MEMORY] - now[row + _MEMORY] > least
         ]
 
     def compact(self) -> "PodTable":

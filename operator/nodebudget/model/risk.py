@@ -8,6 +8,7 @@ from msgspec import Struct
 from nodebudget.model.quantity import GI, MI
 
 Label = Literal["Low", "Medium", "High", "Evicting", "Unknown"]
+_HYSTERESIS = 1.3
 _LABELS: tuple[Label, ...] = get_args(Label)
 
 
@@ -32,6 +33,18 @@ class Policy(Struct, frozen=True):
     @property
     def outer_horizon(self) -> float:
         return 4 * self.horizon
+
+    @property
+    def horizons(self) -> tuple[float, float]:
+        return self.horizon, self.outer_horizon
+
+
+def level_of(left: float, bounds: tuple[float, float], held: Risk) -> Risk:
+    """A level that is held has wider bounds, so that noise around one does not raise it again and again."""
+    for risk, bound in zip((Risk.HIGH, Risk.MEDIUM), bounds, strict=True):
+        if left < bound * (_HYSTERESIS if held >= risk else 1):
+            return risk
+    return Risk.LOW
 
 
 def bands(resource: str, capacity: int) -> tuple[float, float]:

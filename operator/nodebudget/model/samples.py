@@ -4,6 +4,7 @@ from math import isnan
 
 from msgspec import Struct
 
+from nodebudget.model.peaks import Peak, highest
 from nodebudget.model.pod_table import PodTable
 from nodebudget.model.series import REMEMBERED_SECONDS, Point, Series, thinned_out
 from nodebudget.model.signals import Signal
@@ -12,6 +13,7 @@ from nodebudget.model.usage import Usage
 
 _TABLES_PER_DOUBLING = 2
 _NEWEST_TABLES = 2  # kept besides, since a fast leak gives only a few samples
+_NOTABLE_FALL = 0.02  # of the node's working set
 _EMPTY = Series()
 _MIRRORS = (Signal.CONTAINERFS, Signal.CONTAINERFS_INODES)
 
@@ -23,7 +25,7 @@ class Samples(Struct, frozen=True, gc=False):
     limits: dict[tuple[str, StorageLimit], Series] = {}
     tables: tuple[PodTable, ...] = ()
     table_count: int = 0
-    memory_peaks: dict[str, Point] = {}  # of pods that have fallen back, since thinning loses the tops
+    memory_peaks: dict[str, Peak] = {}  # of pods that have fallen back, since thinning loses the tops
 
     def pod_points(self, stats_uid: str, signal: Signal) -> list[Point]:
         points: list[Point] = []
@@ -46,14 +48,9 @@ class Samples(Struct, frozen=True, gc=False):
         tables, count = [*self.tables, usage.pods.compact()], self.table_count
         if usage.measured > self.measured:
             count += 1
-            dropped = (
-                len(tables)
-                - 1
-                - _NEWEST_TABLES
-                - thinned_out(max(count - _NEWEST_TABLES, 1), _TABLES_PER_DOUBLING)
-            )
-            if dropped >= 0:
-                del tables[dropped]
+            age = _NEWEST_TABLES + thinned_out(max(count - _NEWEST_TABLES, 1), _TABLES_PER_DOUBLING)
+            if age < len(tables):
+                del tables[-1 - age]
         else:
             del tables[-2:-1]
         return Samples(
@@ -72,18 +69,25 @@ class Samples(Struct, frozen=True, gc=False):
             },
             tables=tuple(table for table in tables if usage.pods.time - table.time <= REMEMBERED_SECONDS),
             table_count=count,
-            memory_peaks=self._peaks(usage.pods),
+            memory_peaks=self._peaks(usage.pods, _NOTABLE_FALL * (usage.working_set or 0)),
         )
 
-    def _peaks(self, latest: PodTable) -> dict[str, Point]:
+    def _peaks(self, latest: PodTable, least_fall: float) -> dict[str, Peak]:
         peaks = {
             uid: peak
             for uid, peak in self.memory_peaks.items()
-            if uid in latest.rows and latest.time - peak[0] <= REMEMBERED_SECONDS
+            if uid in latest.rows and latest.time - peak.time <= REMEMBERED_SECONDS
         }
-        for uid, peak in latest.memory_falls(self.tables[-1]) if self.tables else ():
+        # The older of the two tables shows a fall that is gradual.
+        earlier = self.tables[-8:-7] + self.tables[-1:]
+        for uid in {uid for table in earlier for uid in latest.memory_falls(table, least_fall)}:
+            points = [
+                *self.pod_points(uid, Signal.MEMORY)[-10:],
+                (latest.time, latest.usage(uid, Signal.MEMORY) or 0),
+            ]
+            new = highest(points)
+            old = peaks.get(uid, new)
             # A peak that is nearly as high renews the older one, which would otherwise lapse.
-            highest = peaks.get(uid, peak)[1]
-            if peak[1] >= 0.9 * highest:
-                peaks[uid] = peak[0], max(peak[1], highest)
+            if new and old and new.value >= 0.9 * old.value:
+                peaks[uid] = Peak(new.time, max(new.value, old.value), max(new.seconds, old.seconds))
         return peaks

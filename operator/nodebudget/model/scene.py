@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from nodebudget.model.limit_risk import LimitRisk
 from nodebudget.model.node import Node
 from nodebudget.model.pod import Pod
 from nodebudget.model.risk import Policy
 from nodebudget.model.samples import Samples
 from nodebudget.model.settings import Settings
+from nodebudget.model.storage_limits import LimitReading
 from nodebudget.model.usage import Usage
 
 
@@ -19,6 +19,6 @@ class Scene(Struct, frozen=True):
     pods: Mapping[str, Pod]  # those that are running, by stats UID
     usage: Usage
     samples: Samples
-    limit_risks: list[LimitRisk]
+    limit_readings: Mapping[str, list[LimitReading]]  # by stats UID
     policy: Policy
     now: float

@@ -41,6 +41,8 @@ CONDITION = {
     "pids": "PIDPressure",
 }
 
+_FASTEST_WRITE = 200 * 2**20  # bytes a second
+
 
 class Layout(StrEnum):
     """Where images and the containers' writable layers are kept."""
@@ -102,7 +104,8 @@ def _same_disk(one: FilesystemStats, other: FilesystemStats) -> bool:
         return False
     # Two disks of one size differ in free space; one disk read twice differs only by what was just written.
     apart = abs((one.available_bytes or 0) - (other.available_bytes or 0))
-    return one.time != other.time or apart <= (one.capacity_bytes or 0) // 50
+    between = abs((one.time - other.time).total_seconds()) if one.time and other.time else 0
+    return apart <= (one.capacity_bytes or 0) / 50 + between * _FASTEST_WRITE
 
 
 def rough_figure(signal: Signal, amount: float) -> str:

@@ -11,6 +11,7 @@ from math import inf, sqrt
 
 from msgspec import Struct
 
+from nodebudget.model.peaks import Peak, room_below_peak
 from nodebudget.model.series import Point
 
 MAX_REACH = 12  # times the length of the stretch
@@ -21,7 +22,6 @@ _MIN_EVIDENCE = 64  # straightness times the points beyond two: a few points mus
 _STRAIGHTNESS_PER_REACH = 8
 _MIN_HALF_RATE = 0.4
 _RECENT_BENDS = 8
-_PEAK_MARGIN = 0.25  # of the swing: samples miss the very top
 
 
 class Trend(Struct, frozen=True, gc=False):
@@ -34,7 +34,7 @@ class Trend(Struct, frozen=True, gc=False):
 
 
 def find_trend(
-    points: list[Point], headroom: float, longest: float, peak: Point | None = None
+    points: list[Point], headroom: float, longest: float, peak: Peak | None = None
 ) -> Trend | None:
     """The best-founded trend that would use up the headroom; failing that, the one that goes furthest."""
 
@@ -45,14 +45,7 @@ def find_trend(
     return max(_trends(points, peak), key=merit, default=None)
 
 
-def room_below_peak(points: list[Point], start: float, peak: Point | None) -> float:
-    """Usage that is climbing back to where it has been before, as a heap does, is expected to turn there."""
-    top = max((value for time, value in ([*points, peak] if peak else points) if time < start), default=-inf)
-    trough, room = min((value for time, value in points if time >= start), default=inf), top - points[-1][1]
-    return max(room, 0) if top > trough and -room <= _PEAK_MARGIN * (top - trough) else inf
-
-
-def _trends(points: list[Point], peak: Point | None) -> Iterator[Trend]:
+def _trends(points: list[Point], peak: Peak | None) -> Iterator[Trend]:
     """Least squares over the last four points, the last five, and so on."""
     end, last = points[-1] if points else (0, 0)
     st = sv = stt = stv = svv = 0.0
@@ -71,7 +64,7 @@ def _trends(points: list[Point], peak: Point | None) -> Iterator[Trend]:
         stretch = points[-count:]
         if _rises_throughout(stretch, rate) and not _has_stalled(stretch, rate):
             swing = max(value - last + rate * (end - time) for time, value in stretch)
-            reach = -t * min(MAX_REACH, count - 1, straightness / _STRAIGHTNESS_PER_REACH)
+            reach = -t * min(MAX_REACH, 2 * (count - 2), straightness / _STRAIGHTNESS_PER_REACH)
             yield Trend(
                 time, rate, reach, room_below_peak(points, time, peak), swing, straightness * (count - 2)
             )

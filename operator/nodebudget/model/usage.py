@@ -10,15 +10,18 @@ from nodebudget.model.pod_table import PodTable, tabulate
 from nodebudget.model.rounding import rough_duration
 from nodebudget.model.signals import Layout, Observation, Signal, detect_layout, observe
 from nodebudget.model.storage_limits import LimitReading, read_limits
-from nodebudget.model.summary import MemoryStats, Summary
+from nodebudget.model.summary import MemoryStats, PodStats, Summary
 
 MAX_AGE_SECONDS = 120
 _CACHED_SECONDS = 20  # the kubelet's figures are this old in normal running; more is a difference of clocks
 _MISSED_POLLS = 3
+_FROZEN_SECONDS = 60
+_SMALL = 0.15  # of its pod
 
 
 class Usage(Struct, frozen=True, gc=False):
     serial: int  # counts the polls of this node
+    first_seen: float
     expires: float
     clock_offset: float  # add it to a time of the kubelet's to get ours
     measured: float  # when the node's memory was, by the kubelet's clock
@@ -26,6 +29,7 @@ class Usage(Struct, frozen=True, gc=False):
     layout: Layout
     pods: PodTable
     limit_readings: tuple[LimitReading, ...]
+    likely_ceilings: dict[str, int]  # by stats UID, for pods whose only unlimited containers are small
     image_bytes: int
     working_set: int | None
     used: dict[str, int]  # by pods, to set against allocatable
@@ -52,7 +56,7 @@ def read_usage(
         apart = f"{rough_duration(abs(now - measured))} {'behind' if measured < now else 'ahead'}"
         raise ValueError(f"the kubelet's figures are dated {apart}; check the node's clock and its kubelet")
     observations = {
-        name: seen for name, seen in observations.items() if abs(now - seen.time) <= 2 * MAX_AGE_SECONDS
+        name: seen for name, seen in observations.items() if abs(now - seen.time) <= MAX_AGE_SECONDS
     }
     newest = max(seen.time for seen in observations.values())
     layout, runtime = detect_layout(summary.node), summary.node.runtime
@@ -60,14 +64,20 @@ def read_usage(
     stats = {each.pod_ref.uid: each for each in summary.pods or ()}
     try:
         table = tabulate(
-            stats, pods, layout, observations, memory.rss_bytes, previous.pods if previous else None
+            stats, pods, layout, observations, memory.rss_bytes or None, previous.pods if previous else None
         )
     except OverflowError:
         raise ValueError("the kubelet's summary has impossible figures") from None
+    patience = (_MISSED_POLLS + 0.5) * interval
+    offset = 0.0 if 0 <= now - newest <= _CACHED_SECONDS else now - newest
+    first_seen = now
+    if previous and previous.measured == measured:  # the same figures again are no fresher
+        offset, first_seen = previous.clock_offset, previous.first_seen
     return Usage(
         serial=previous.serial + 1 if previous else 1,
-        expires=now + (_MISSED_POLLS + 0.5) * interval,
-        clock_offset=0.0 if 0 <= now - newest <= _CACHED_SECONDS else now - newest,
+        first_seen=first_seen,
+        expires=min(now + patience, first_seen + max(patience, _FROZEN_SECONDS)),
+        clock_offset=offset,
         measured=measured,
         observations=observations,
         layout=layout,
@@ -84,10 +94,23 @@ def read_usage(
                 now=newest,
             )
         ),
+        likely_ceilings={
+            uid: likely
+            for uid, pod in pods.items()
+            if pod.demand.partial_limits
+            and uid in stats
+            and (likely := _likely_ceiling(pod.demand.partial_limits, stats[uid]))
+        },
         image_bytes=(runtime and runtime.image_fs and runtime.image_fs.used_bytes) or 0,
         working_set=memory.working_set_bytes,
         used=_used_by_pods(summary),
     )
+
+
+def _likely_ceiling(limits: dict[str, int], stats: PodStats) -> int | None:
+    used = {each.name: each.memory.working_set_bytes or 0 for each in stats.containers or () if each.memory}
+    unlimited = sum(amount for name, amount in used.items() if name not in limits)
+    return sum(limits.values()) + unlimited if unlimited < _SMALL * sum(used.values()) else None
 
 
 def _used_by_pods(summary: Summary) -> dict[str, int]:
