@@ -80,7 +80,8 @@ class ControlPlane:
         overridden = {flag.removeprefix("--").partition("=")[0] for flag in self.flags}
         usual = [f"--{name}={value}" for name, value in flags.items() if name not in overridden]
         command = [self._program("kube-apiserver"), *usual, *self.flags]
-        self.apiserver = Process(command, self.folder / "apiserver.log")
+        # Left alone, it grows to 13 GiB on 150,000 pods before it collects its garbage.
+        self.apiserver = Process(command, self.folder / "apiserver.log", {"GOMEMLIMIT": "9GiB"})
         with ExitStack() as on_failure:
             on_failure.enter_context(self.apiserver)
             self.apiserver.until(self.client.ready, "the API server was ready", timeout)
