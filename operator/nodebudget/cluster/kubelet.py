@@ -24,7 +24,7 @@ T = TypeVar("T")
 DEADLINE_SECONDS = 8
 MAX_BYTES = 8 << 20  # a summary of 250 pods takes about 1.5 MiB
 IDLE_SECONDS = 80  # a kubelet hangs up after 90
-KEPT_CONNECTIONS = 1000
+KEPT_CONNECTIONS = 400
 TLS_BUFFER_BYTES = 8 << 10
 
 _TIMEOUT = aiohttp.ClientTimeout(total=DEADLINE_SECONDS, ceil_threshold=DEADLINE_SECONDS + 1)

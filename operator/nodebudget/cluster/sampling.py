@@ -66,7 +66,9 @@ class Sampler:
         if len(nodes) > FEW_NODES:
             listed = await self._list("Pod", PODS, BOUND_PODS, cached=True)
         else:
-            listed = [pod for name in nodes for pod in await self._list("Pod", PODS, f"spec.nodeName={name}")]
+            # Only the watch cache has an index by node: etcd would be read through for each.
+            selectors = [f"spec.nodeName={name}" for name in nodes]
+            listed = [pod for each in selectors for pod in await self._list("Pod", PODS, each, cached=True)]
         return [pod.json for pod in listed if pod.node in nodes]
 
     async def _events(self, nodes: Collection[str]) -> list[Raw]:

@@ -44,7 +44,7 @@ def find_growers(scene: Scene, signal: Signal, headroom: float) -> list[Grower]:
     whole = find_trend(samples.signals[signal].points, headroom, longest)
     growers, others = [], []
     for pod in scene.pods.values():
-        if pod.stats_uid not in scene.usage.pods.rows:
+        if pod.stats_uid not in scene.usage.pods:
             continue
         points, peak = _since_start(scene, signal, pod)
         trend = find_trend(points, headroom, longest, peak)

@@ -4,7 +4,8 @@ The figures lie in one flat array: at 150,000 pods, an object for each would not
 """
 
 from array import array
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from math import nan
 
 from msgspec import Struct
@@ -30,39 +31,46 @@ _AGE_COLUMN = {_MEMORY: _MEMORY_AGE, _BYTES: _DISK_AGE, _INODES: _DISK_AGE}
 class PodTable(Struct, frozen=True, gc=False):
     time: float  # by the kubelet's clock
     columns: dict[Signal, int]
-    rows: dict[str, int]  # by stats UID, where the pod's figures begin
+    uids: tuple[str, ...]  # stats UIDs, sorted: a third of the size of a dict
+    width: int
     figures: "array[int] | array[float]"
     whole: "array[float]"  # what the node used of each signal
     unreclaimable: int | None  # the node's memory that is known not to be page cache
 
+    def __contains__(self, stats_uid: str) -> bool:
+        return self._start(stats_uid) is not None
+
+    def _start(self, stats_uid: str) -> int | None:
+        """Where a pod's figures begin."""
+        uids = self.uids
+        index = bisect_left(uids, stats_uid)
+        return index * self.width if index < len(uids) and uids[index] == stats_uid else None
+
     def usage(self, stats_uid: str, signal: Signal) -> int | None:
-        row = self.rows.get(stats_uid)
+        row = self._start(stats_uid)
         return None if row is None else int(self.figures[row + self.columns[signal]])
 
     def point(self, stats_uid: str, signal: Signal) -> tuple[float, float] | None:
         """The usage, after the time at which it was measured."""
-        row, column = self.rows.get(stats_uid), self.columns[signal]
+        row, column = self._start(stats_uid), self.columns[signal]
         if row is None:
             return None
         age = self.figures[row + _AGE_COLUMN[column]] if column in _AGE_COLUMN else 0
         return self.time - age, self.figures[row + column]
 
     def total(self, signal: Signal) -> float:
-        width = len(self.figures) // len(self.rows) if self.rows else 1
-        return sum(self.figures[self.columns[signal] :: width])
+        return sum(self.figures[self.columns[signal] :: self.width])
 
     def outside(self, signal: Signal) -> float:
         """What the node used beyond its pods. NaN if the signal was not observed."""
         return self.whole[_PLACE[signal]] - self.total(signal)
 
     def memory_falls(self, earlier: "PodTable", least: float) -> list[str]:
-        before, now = earlier.figures, self.figures
-        return [
-            uid
-            for uid, row in self.rows.items()
-            if (was := earlier.rows.get(uid)) is not None
-            and before[was + _MEMORY] - now[row + _MEMORY] > least
-        ]
+        before = dict(earlier._memory())
+        return [uid for uid, now in self._memory() if before.get(uid, now) - now > least]
+
+    def _memory(self) -> Iterator[tuple[str, float]]:
+        return zip(self.uids, self.figures[_MEMORY :: self.width], strict=True)
 
     def compact(self) -> "PodTable":
         """Half the size, and precise enough for trends."""
@@ -80,19 +88,18 @@ def tabulate(
     time = max(seen.time for seen in observations.values())
     whole = [seen.capacity - seen.available if (seen := observations.get(each)) else nan for each in _PLACE]
     columns, width = _COLUMNS[layout], 6 if layout is Layout.SINGLE else 8
-    if previous and previous.columns is columns and previous.rows.keys() == stats.keys():
-        rows = previous.rows
-    else:
-        rows = {pods[uid].stats_uid if uid in pods else uid: index * width for index, uid in enumerate(stats)}
+    uids = tuple(sorted(pods[uid].stats_uid if uid in pods else uid for uid in stats))
+    if previous and previous.uids == uids:
+        uids = previous.uids  # one copy for all of a node's tables
     figures: list[int] = []
-    for uid in rows:
+    for uid in uids:
         entry, pod = stats[uid], pods.get(uid)
         figures += _row(entry, pod.demand.local_volumes if pod else (), layout, time)
         if pod and pod.demand.memory_volumes and anonymous is not None:
             anonymous += sum(
                 v.used_bytes or 0 for v in entry.volume or () if v.name in pod.demand.memory_volumes
             )
-    return PodTable(time, columns, rows, array("q", figures), array("f", whole), anonymous)
+    return PodTable(time, columns, uids, width, array("q", figures), array("f", whole), anonymous)
 
 
 def _row(stats: PodStats, local_volumes: tuple[str, ...], layout: Layout, time: float) -> list[int]:

@@ -76,7 +76,7 @@ class Samples(Struct, frozen=True, gc=False):
         peaks = {
             uid: peak
             for uid, peak in self.memory_peaks.items()
-            if uid in latest.rows and latest.time - peak.time <= REMEMBERED_SECONDS
+            if uid in latest and latest.time - peak.time <= REMEMBERED_SECONDS
         }
         # The older of the two tables shows a fall that is gradual.
         earlier = self.tables[-8:-7] + self.tables[-1:]
