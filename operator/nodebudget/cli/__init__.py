@@ -1,1 +1,1 @@
-"""The command line, one file a command."""
+"""The command line, one module or package a command."""

@@ -10,8 +10,8 @@ from nodebudget.api.convert import to_nodebudget
 from nodebudget.cli import options
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.output import Output, OutputOption, print_data
-from nodebudget.cli.report_tables import evictions_of, print_budgets, print_evictions
-from nodebudget.cli.report_totals import print_totals, totals_by
+from nodebudget.cli.report.tables import evictions_of, print_budgets, print_evictions
+from nodebudget.cli.report.totals import print_totals, totals_by
 from nodebudget.cli.source import Source
 from nodebudget.cli.terminal import note, warn
 from nodebudget.cluster.access import Access, KubeletOptions

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from nodebudget.api.types import AtRiskPod, NodeBudget, Status, TopGrower
 from nodebudget.cli.budget_text import rough
-from nodebudget.cli.explain_lists import SHOWN_PODS, Section, list_grid, pod_name
+from nodebudget.cli.explain.lists import SHOWN_PODS, Section, list_grid, pod_name
 from nodebudget.model.node import Node
 from nodebudget.model.signals import RESOURCE, Signal
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from nodebudget.cli.errors import Failure, printable
-from nodebudget.cli.lint_output import Remark, Result, print_result
+from nodebudget.cli.lint.result import Remark, Result, print_result
 from nodebudget.cli.output import Output, OutputOption, print_data
 from nodebudget.cli.terminal import progress, warn
 from nodebudget.cluster.files import InputError, find_files

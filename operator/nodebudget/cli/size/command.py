@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from nodebudget.cli import size_input as given
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.output import Output, OutputOption, print_data
-from nodebudget.cli.size_output import as_data, print_sizings
+from nodebudget.cli.size import values as given
+from nodebudget.cli.size.columns import as_data, print_sizings
 from nodebudget.cli.terminal import warn
 from nodebudget.model.configz import KubeletConfig
 from nodebudget.model.objects import Resources

@@ -12,9 +12,9 @@ from rich.text import Text
 from nodebudget.api.types import NodeBudget, Status
 from nodebudget.cli.budget_text import RISK_STYLES, knows_all_pods
 from nodebudget.cli.errors import printable
-from nodebudget.cli.explain_advice import advice
-from nodebudget.cli.explain_bars import gauges, signal_bars, waterfall
-from nodebudget.cli.explain_lists import Section, findings, line_of_pods, recent
+from nodebudget.cli.explain.advice import advice
+from nodebudget.cli.explain.bars import gauges, signal_bars, waterfall
+from nodebudget.cli.explain.lists import Section, findings, line_of_pods, recent
 from nodebudget.cli.terminal import console
 from nodebudget.model.node import Node
 from nodebudget.model.reservations.catalogue import MODELS

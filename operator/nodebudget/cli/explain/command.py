@@ -6,8 +6,8 @@ import typer
 
 from nodebudget.api.convert import to_nodebudget
 from nodebudget.cli import options
-from nodebudget.cli.explain_choice import with_operator
-from nodebudget.cli.explain_page import print_page
+from nodebudget.cli.explain.choice import with_operator
+from nodebudget.cli.explain.page import print_page
 from nodebudget.cli.output import Output, OutputOption, print_data
 from nodebudget.cli.source import Source
 from nodebudget.cluster.access import Access, KubeletOptions

@@ -1,0 +1,5 @@
+"""The findings, before a manifest reaches a cluster."""
+
+from nodebudget.cli.lint.command import lint
+
+__all__ = ["lint"]

@@ -1,0 +1,5 @@
+"""Many nodes in one table."""
+
+from nodebudget.cli.report.command import report
+
+__all__ = ["report"]
