@@ -13,7 +13,6 @@ from tests.service.cluster import (
     add_polled_node,
     assert_matches_report,
     evict,
-    evictions,
     log_records,
     remove_node,
     wait_for,
@@ -22,7 +21,8 @@ from tests.service.cluster import (
 
 def test_the_api_server_down_at_the_start_and_then_away_for_minutes(plane, kubelets, start_operator):
     add_polled_node(plane, kubelets, "a")
-    evict(plane, add_pod(plane, "victim", "a"))
+    # Not for node pressure, which would hold the level at High for longer than a report does.
+    evict(plane, add_pod(plane, "victim", "a"), "Pod ephemeral local storage usage exceeds the total limit")
     plane.stop_apiserver()
     operator = start_operator(*DIRECT, LEASE)
     operator.until(lambda: log_records(operator, "connection refused"), "it said why it waits")
@@ -41,7 +41,7 @@ def test_the_api_server_down_at_the_start_and_then_away_for_minutes(plane, kubel
     plane.start_apiserver()
     add_pod(plane, "later", "a")
     assert_matches_report(operator, plane, *DIRECT)
-    assert evictions(operator) == 1
+    assert operator.metric("nodebudget_evictions_total", cause="storage-limit") == 1
 
 
 def test_silent_watches_are_noticed(plane, proxy, start_operator):
