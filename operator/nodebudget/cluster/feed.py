@@ -88,9 +88,11 @@ class Feed:
         def ended() -> None:
             timer.cancel()
             self._asked, self._suspect = monotonic(), False
+            self.setback.succeeded()
 
         self._watch, self.listed = watch, True
-        self.setback.succeeded()
+        if not self._suspect:
+            self.setback.succeeded()
         self.setback.pause(1)  # A watch that ends at once is not opened again in a tight loop.
         timer = asyncio.get_running_loop().call_later(self._seconds + OVERDUE_SECONDS, overdue)
         watch.content.on_eof(ended)

@@ -56,7 +56,9 @@ class PodReflector:
                 beat()
                 if self._version and monotonic() - began > SETTLED_SECONDS:
                     relists.succeeded()
-                if not self._feed.setback.cause:  # Otherwise the feed has said why, and waits by itself.
+                if self._feed.setback.cause and not error.status:  # The feed has said why.
+                    relists.pause(1)
+                else:
                     relists.failed(error)
                 await relists.wait()
 

@@ -67,6 +67,7 @@ def _configure(settings: kopf.OperatorSettings) -> None:
     settings.persistence.diffbase_storage = _NoDiffs()
     settings.persistence.progress_storage = kopf.MultiProgressStorage([])
     settings.queueing.idle_timeout = 0.01  # An idle worker holds on to its last body.
+    settings.watching.reconnect_backoff = 1
     settings.watching.chunk_size = PAGE_SIZE // 2
     settings.watching.field_selectors["", "v1", "events"] = EVICTED_EVENTS
     settings.watching.inactivity_timeout = 86400  # Each feed has its own, shorter deadline.
