@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.accuracy.straight_line import StraightLine
-from nodebudget.cluster.recording import Recording
+from nodebudget.cluster.files.recording import Recording
 from nodebudget.cluster.replay import Replay
 from nodebudget.model.assessment import Assessment
 from nodebudget.model.qos import Qos

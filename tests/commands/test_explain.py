@@ -12,7 +12,7 @@ from nodebudget.api.convert import to_nodebudget
 from nodebudget.cli import terminal
 from nodebudget.cli.explain import page as explain_page
 from nodebudget.cli.explain.choice import with_operator
-from nodebudget.cluster.recording import Recording
+from nodebudget.cluster.files.recording import Recording
 from nodebudget.cluster.replay import Replay, replay
 from tests.commands.dumps import listed, node, pod, save
 

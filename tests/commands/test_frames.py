@@ -6,7 +6,7 @@ import pytest
 
 from lab import objects
 from lab.objects import CONFIGZ, GI
-from nodebudget.cluster.recording import Recording
+from nodebudget.cluster.files.recording import Recording
 from nodebudget.cluster.replay import replay
 from tests.commands.dumps import REQUESTED, TIME, listed, nodes, pods, requested, rows, save, statuses, whole
 

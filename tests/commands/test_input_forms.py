@@ -9,8 +9,8 @@ import sys
 import pytest
 import yaml
 
-from nodebudget.cluster import yaml_documents
-from nodebudget.cluster.files import InputError, read_text
+from nodebudget.cluster.files import yaml_documents
+from nodebudget.cluster.files.inputs import InputError, read_text
 from tests.commands.dumps import REQUESTED, listed, nodes, pods, requested, save, statuses, whole
 
 PRETTY, YAML = json.dumps(whole(), indent=4), yaml.safe_dump(whole())

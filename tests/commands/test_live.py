@@ -16,7 +16,7 @@ from lab.objects import GI, MI
 from lab.process import Process
 from lab.waiting import eventually
 from nodebudget.cluster import sampling
-from nodebudget.cluster.recording import Recording
+from nodebudget.cluster.files.recording import Recording
 from tests.commands.dumps import requested, rows, statuses
 
 NODEBUDGET = Path(sys.executable).with_name("nodebudget")

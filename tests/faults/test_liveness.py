@@ -11,7 +11,7 @@ NodeMetrics.remove = lambda *_: 1 / 0
 """,
     "NodeBudget writer: stalled": """
 import asyncio
-from nodebudget.cluster.store import Store
+from nodebudget.cluster.server.store import Store
 from nodebudget.service import health
 async def turn(store, beat, turns=[1, 1], real=Store.turn, clock=health.monotonic):
     if not turns:  # Hang, with a last sign of life that is already too old.

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from nodebudget.cluster import credentials
-from nodebudget.cluster.client import NODES, Client
-from nodebudget.cluster.credentials import Credentials
-from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.server import credentials
+from nodebudget.cluster.server.client import NODES, Client
+from nodebudget.cluster.server.credentials import Credentials
+from nodebudget.cluster.server.errors import ClusterError
 
 SECRET = "s3cret-token"
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 import pytest
 
 from lab import objects
-from nodebudget.cluster import poller as poller_module
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.kubelet import KubeletReader
-from nodebudget.cluster.poller import Poller
+from nodebudget.cluster.kubelets import poller as poller_module
+from nodebudget.cluster.kubelets.poller import Poller
+from nodebudget.cluster.kubelets.reader import KubeletReader
+from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.ledger.ledger import Ledger
 
 

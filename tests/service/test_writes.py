@@ -4,8 +4,8 @@ import pytest
 
 from lab import objects
 from lab.client import BUDGETS
-from nodebudget.cluster.client import Client
-from nodebudget.cluster.store import Store
+from nodebudget.cluster.server.client import Client
+from nodebudget.cluster.server.store import Store
 from nodebudget.publish import write_queue
 from nodebudget.publish.existing import Existing
 from nodebudget.publish.write_queue import Urgency, WriteQueue

@@ -12,12 +12,12 @@ from nodebudget.api.types import NodeBudget
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.options import Cluster
 from nodebudget.cli.terminal import progress, warn
-from nodebudget.cluster.client import BUDGETS, Client
-from nodebudget.cluster.errors import ClusterError
 from nodebudget.cluster.frame import Frame
-from nodebudget.cluster.kubelet import kubelet_reader
+from nodebudget.cluster.kubelets.reader import kubelet_reader
 from nodebudget.cluster.sampling import Sampler
 from nodebudget.cluster.selection import Selection
+from nodebudget.cluster.server.client import BUDGETS, Client
+from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.model.rounding import rough_duration
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from nodebudget.cli.errors import Failure
-from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.kubelets.access import Access, KubeletOptions
 from nodebudget.cluster.selection import Selection
 from nodebudget.model.duration import parse_duration
 

@@ -8,9 +8,9 @@ from nodebudget.cli import options
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.source import require_nodes
 from nodebudget.cli.terminal import note, warn
-from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.files.recorder import STANDARD_OUTPUT, Recorder
 from nodebudget.cluster.frame import Frame
-from nodebudget.cluster.recorder import STANDARD_OUTPUT, Recorder
+from nodebudget.cluster.kubelets.access import Access, KubeletOptions
 
 
 def record(

@@ -9,7 +9,7 @@ import typer
 
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.options import seconds_of
-from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.kubelets.access import Access, KubeletOptions
 from nodebudget.service.logs import start_logging
 from nodebudget.service.settings import Settings
 
@@ -90,7 +90,7 @@ def run(
     )
     start_logging(log_level)
 
-    from nodebudget.cluster.errors import ClusterError
+    from nodebudget.cluster.server.errors import ClusterError
     from nodebudget.service.main import serve
 
     try:

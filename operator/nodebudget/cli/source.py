@@ -10,8 +10,8 @@ from nodebudget.api.times import timestamp
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.options import Cluster, seconds_of
 from nodebudget.cli.terminal import note, progress, warn
+from nodebudget.cluster.files.recording import Recording
 from nodebudget.cluster.frame import Frame
-from nodebudget.cluster.recording import Recording
 from nodebudget.cluster.replay import Moment, Replay
 from nodebudget.cluster.selection import Selection
 from nodebudget.model.duration import parse_duration

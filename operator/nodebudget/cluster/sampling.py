@@ -10,12 +10,12 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw
 
-from nodebudget.cluster.client import BOUND_PODS, EVENTS, EVICTED_EVENTS, NODES, PODS, Client
-from nodebudget.cluster.errors import ClusterError
 from nodebudget.cluster.frame import Frame, KubeletReplies
-from nodebudget.cluster.kubelet import KubeletReader
-from nodebudget.cluster.pager import pages
+from nodebudget.cluster.kubelets.reader import KubeletReader
 from nodebudget.cluster.selection import Selection
+from nodebudget.cluster.server.client import BOUND_PODS, EVENTS, EVICTED_EVENTS, NODES, PODS, Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.pager import pages
 from nodebudget.cluster.trimming import Trimmed, trim
 from nodebudget.model.node import Node, read_node
 from nodebudget.model.objects import NodeObject

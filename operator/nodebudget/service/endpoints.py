@@ -10,7 +10,7 @@ from time import monotonic, time
 from aiohttp import web
 from prometheus_client import generate_latest
 
-from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.publish.metrics import NodeMetrics
 from nodebudget.publish.own_metrics import OwnMetrics
 from nodebudget.service.health import Health

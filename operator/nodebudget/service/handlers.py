@@ -5,8 +5,8 @@ from typing import Any
 import aiohttp
 import kopf
 
-from nodebudget.cluster.client import CONNECT_SECONDS, EVICTED_EVENTS
-from nodebudget.cluster.pager import PAGE_SIZE
+from nodebudget.cluster.server.client import CONNECT_SECONDS, EVICTED_EVENTS
+from nodebudget.cluster.server.pager import PAGE_SIZE
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.publish.existing import Existing
 

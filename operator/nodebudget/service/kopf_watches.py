@@ -10,10 +10,10 @@ import msgspec
 from aiohttp import ClientHandlerType, ClientRequest, ClientResponse
 from yarl import URL
 
-from nodebudget.cluster.client import BUDGETS, METADATA, METADATA_LIST, Client
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.feed import Feed
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import BUDGETS, METADATA, METADATA_LIST, Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.setback import Setback
+from nodebudget.cluster.watches.feed import Feed
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.publish.existing import Existing
 from nodebudget.service.handlers import registry

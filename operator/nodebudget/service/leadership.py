@@ -8,11 +8,11 @@ import msgspec
 
 from nodebudget.api.convert import stored_state
 from nodebudget.api.types import NodeBudget
-from nodebudget.cluster.client import BUDGETS, Client
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.lease import Lease
-from nodebudget.cluster.pager import pages
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import BUDGETS, Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.lease import Lease
+from nodebudget.cluster.server.pager import pages
+from nodebudget.cluster.server.setback import Setback
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.publish.metrics import NodeMetrics
 from nodebudget.service.health import Beat, Health

@@ -11,12 +11,12 @@ from functools import partial
 
 from prometheus_client import Counter
 
-from nodebudget.cluster.access import Access
-from nodebudget.cluster.client import Client
-from nodebudget.cluster.kubelet import kubelet_reader
-from nodebudget.cluster.lease import Lease
-from nodebudget.cluster.poller import Poller
-from nodebudget.cluster.store import Store
+from nodebudget.cluster.kubelets.access import Access
+from nodebudget.cluster.kubelets.poller import Poller
+from nodebudget.cluster.kubelets.reader import kubelet_reader
+from nodebudget.cluster.server.client import Client
+from nodebudget.cluster.server.lease import Lease
+from nodebudget.cluster.server.store import Store
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.model.risk import Policy
 from nodebudget.publish.existing import Existing

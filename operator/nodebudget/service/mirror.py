@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from time import monotonic, time
 
-from nodebudget.cluster.client import BUDGETS, EVENTS, NODES, PODS, Client
-from nodebudget.cluster.feed import Feed
-from nodebudget.cluster.reflector import PodReflector
-from nodebudget.cluster.sweep import Sweep
+from nodebudget.cluster.server.client import BUDGETS, EVENTS, NODES, PODS, Client
+from nodebudget.cluster.watches.feed import Feed
+from nodebudget.cluster.watches.reflector import PodReflector
+from nodebudget.cluster.watches.sweep import Sweep
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.publish.existing import Existing
 from nodebudget.service.health import Beat, Task

@@ -1,8 +1,8 @@
 """Mistakes in the set-up end the process at once, with the fix. An API server that is away is waited for."""
 
-from nodebudget.cluster.client import BUDGETS, EVENTS, METADATA_LIST, NODES, PODS, Client
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import BUDGETS, EVENTS, METADATA_LIST, NODES, PODS, Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.setback import Setback
 
 
 async def check_access(client: Client) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nodebudget.cluster.access import KubeletOptions
+from nodebudget.cluster.kubelets.access import KubeletOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from time import monotonic, time
 
-from nodebudget.cluster.access import OFF_REASON
-from nodebudget.cluster.poller import Poller
+from nodebudget.cluster.kubelets.access import OFF_REASON
+from nodebudget.cluster.kubelets.poller import Poller
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.model.assessment import Assessment
 from nodebudget.model.risk import Risk

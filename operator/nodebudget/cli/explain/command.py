@@ -10,7 +10,7 @@ from nodebudget.cli.explain.choice import with_operator
 from nodebudget.cli.explain.page import print_page
 from nodebudget.cli.output import Output, OutputOption, print_data
 from nodebudget.cli.source import Source
-from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.kubelets.access import Access, KubeletOptions
 
 
 def explain(

@@ -11,8 +11,8 @@ from nodebudget.cli.errors import Failure, printable
 from nodebudget.cli.lint.result import Remark, Result, print_result
 from nodebudget.cli.output import Output, OutputOption, print_data
 from nodebudget.cli.terminal import progress, warn
-from nodebudget.cluster.files import InputError, find_files
-from nodebudget.cluster.manifests import Manifest, read_manifests
+from nodebudget.cluster.files.inputs import InputError, find_files
+from nodebudget.cluster.files.manifests import Manifest, read_manifests
 from nodebudget.model.findings.finding import CATALOGUE, Severity
 from nodebudget.model.findings.spec import check_spec
 

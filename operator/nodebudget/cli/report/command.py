@@ -14,7 +14,7 @@ from nodebudget.cli.report.tables import evictions_of, print_budgets, print_evic
 from nodebudget.cli.report.totals import print_totals, totals_by
 from nodebudget.cli.source import Source
 from nodebudget.cli.terminal import note, warn
-from nodebudget.cluster.access import Access, KubeletOptions
+from nodebudget.cluster.kubelets.access import Access, KubeletOptions
 from nodebudget.model.assessment import Assessment
 from nodebudget.model.risk import Risk
 

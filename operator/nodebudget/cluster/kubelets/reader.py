@@ -10,11 +10,11 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from nodebudget.cluster.access import OFF_REASON, Access, KubeletOptions
-from nodebudget.cluster.client import NODES, Client
-from nodebudget.cluster.credentials import trusting
-from nodebudget.cluster.errors import NETWORK_ERRORS, ClusterError, describe
-from nodebudget.cluster.kubelet_token import KubeletToken
+from nodebudget.cluster.kubelets.access import OFF_REASON, Access, KubeletOptions
+from nodebudget.cluster.kubelets.token import KubeletToken
+from nodebudget.cluster.server.client import NODES, Client
+from nodebudget.cluster.server.credentials import trusting
+from nodebudget.cluster.server.errors import NETWORK_ERRORS, ClusterError, describe
 from nodebudget.model.configz import Configz, KubeletConfig
 from nodebudget.model.node import Node
 from nodebudget.model.summary import Summary

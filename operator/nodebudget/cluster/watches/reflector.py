@@ -7,11 +7,11 @@ from time import monotonic
 
 import msgspec
 
-from nodebudget.cluster.client import BOUND_PODS, PODS, Client, Status
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.feed import Feed
-from nodebudget.cluster.pager import pages
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import BOUND_PODS, PODS, Client, Status
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.pager import pages
+from nodebudget.cluster.server.setback import Setback
+from nodebudget.cluster.watches.feed import Feed
 from nodebudget.ledger.ledger import Ledger
 
 MAX_LINE_BYTES = 8 << 20  # etcd stores 1.5 MiB at most

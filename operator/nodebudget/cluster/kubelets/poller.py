@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic, time
 
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.kubelet import KubeletReader
+from nodebudget.cluster.kubelets.reader import KubeletReader
+from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.model.node import Node
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from nodebudget.cluster.documents import read_documents
-from nodebudget.cluster.dump import Dump
-from nodebudget.cluster.files import STANDARD_INPUT, InputError, find_files
+from nodebudget.cluster.files.documents import read_documents
+from nodebudget.cluster.files.dump import Dump
+from nodebudget.cluster.files.inputs import STANDARD_INPUT, InputError, find_files
+from nodebudget.cluster.files.parts import Part, read_parts
 from nodebudget.cluster.frame import Frame
-from nodebudget.cluster.parts import Part, read_parts
 
 
 class Recording:

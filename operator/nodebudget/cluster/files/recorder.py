@@ -9,7 +9,7 @@ from typing import Any, Self
 import msgspec
 from msgspec import Raw
 
-from nodebudget.cluster.files import MAX_BYTES, InputError
+from nodebudget.cluster.files.inputs import MAX_BYTES, InputError
 from nodebudget.cluster.frame import FORMAT_VERSION, Frame, KubeletReplies
 from nodebudget.model.configz import Configz
 

@@ -5,8 +5,8 @@ import re
 import msgspec
 from msgspec import Raw
 
-from nodebudget.cluster.files import TOO_DEEP, InputError, read_text
-from nodebudget.cluster.yaml_documents import yaml_documents
+from nodebudget.cluster.files.inputs import TOO_DEEP, InputError, read_text
+from nodebudget.cluster.files.yaml_documents import yaml_documents
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[)')
 _LOGS_START = "\n==== START logs for container "

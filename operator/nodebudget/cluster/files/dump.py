@@ -7,8 +7,8 @@ from typing import TypeVar
 import msgspec
 from msgspec import Raw
 
+from nodebudget.cluster.files.parts import Identity, Part, RawReplies
 from nodebudget.cluster.frame import Frame, KubeletReplies, summary_time
-from nodebudget.cluster.parts import Identity, Part, RawReplies
 from nodebudget.model.configz import Configz
 from nodebudget.model.summary import Summary
 

@@ -5,7 +5,7 @@ import logging
 import random
 from time import monotonic
 
-from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.server.errors import ClusterError
 
 FIRST_SECONDS = 0.5
 MOST_SECONDS = 15.0

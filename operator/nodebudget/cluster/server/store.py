@@ -7,9 +7,9 @@ from typing import Literal
 
 import msgspec
 
-from nodebudget.cluster.client import BUDGETS, METADATA, Client
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import BUDGETS, METADATA, Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.setback import Setback
 from nodebudget.model.objects import Metadata
 
 Outcome = Metadata | Literal["conflict", "failed"]

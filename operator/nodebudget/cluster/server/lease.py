@@ -12,9 +12,9 @@ from typing import Any
 
 import msgspec
 
-from nodebudget.cluster.client import Client
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.setback import Setback
 
 DURATION_SECONDS = 20
 ACTING_SECONDS = 15  # A leader stops this long after its last renewal began, before anyone may follow it.

@@ -11,7 +11,7 @@ import yaml
 from kubernetes import config
 from kubernetes.client import Configuration
 
-from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.server.errors import ClusterError
 
 REFRESH_SECONDS = 30
 RELOAD_SECONDS = 2

@@ -10,8 +10,8 @@ import aiohttp
 import msgspec
 from aiohttp import ClientHandlerType, ClientMiddlewareType, ClientRequest, ClientResponse
 
-from nodebudget.cluster.credentials import Credentials
-from nodebudget.cluster.errors import NETWORK_ERRORS, ClusterError, describe
+from nodebudget.cluster.server.credentials import Credentials
+from nodebudget.cluster.server.errors import NETWORK_ERRORS, ClusterError, describe
 
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/pods"

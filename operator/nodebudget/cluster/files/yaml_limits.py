@@ -2,7 +2,7 @@
 
 import yaml
 
-from nodebudget.cluster.files import MAX_DEPTH, TOO_DEEP, InputError
+from nodebudget.cluster.files.inputs import MAX_DEPTH, TOO_DEEP, InputError
 
 MAX_ALIASED_VALUES = 1_000_000
 

@@ -6,11 +6,11 @@ from time import monotonic
 
 import msgspec
 
-from nodebudget.cluster.client import METADATA_LIST, Client
-from nodebudget.cluster.errors import ClusterError
-from nodebudget.cluster.feed import Feed
-from nodebudget.cluster.pager import pages
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import METADATA_LIST, Client
+from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.pager import pages
+from nodebudget.cluster.server.setback import Setback
+from nodebudget.cluster.watches.feed import Feed
 
 PERIOD_SECONDS = 300
 

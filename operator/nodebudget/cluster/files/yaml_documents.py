@@ -10,8 +10,8 @@ import yaml
 import yaml_rs
 from msgspec import Raw
 
-from nodebudget.cluster.files import MAX_DEPTH, InputError
-from nodebudget.cluster.yaml_limits import check_yaml, describe_yaml_error
+from nodebudget.cluster.files.inputs import MAX_DEPTH, InputError
+from nodebudget.cluster.files.yaml_limits import check_yaml, describe_yaml_error
 
 BATCH_CHARACTERS = 200_000
 

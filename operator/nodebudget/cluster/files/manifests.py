@@ -7,9 +7,9 @@ from typing import NamedTuple
 import msgspec
 import yaml
 
-from nodebudget.cluster.files import MAX_DEPTH, InputError, read_text
-from nodebudget.cluster.located import Form, Value, read_documents
-from nodebudget.cluster.yaml_limits import describe_yaml_error
+from nodebudget.cluster.files.inputs import MAX_DEPTH, InputError, read_text
+from nodebudget.cluster.files.located import Form, Value, read_documents
+from nodebudget.cluster.files.yaml_limits import describe_yaml_error
 from nodebudget.model.findings.spec import FieldPath
 from nodebudget.model.objects import PodSpec
 

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 import yaml
 from yaml.constructor import SafeConstructor
 
-from nodebudget.cluster.files import InputError
-from nodebudget.cluster.yaml_limits import check_yaml
+from nodebudget.cluster.files.inputs import InputError
+from nodebudget.cluster.files.yaml_limits import check_yaml
 
 Form = Literal["mapping", "list", "single value", "null"]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
-from nodebudget.cluster.files import InputError
+from nodebudget.cluster.files.inputs import InputError
 from nodebudget.cluster.frame import FORMAT_VERSION
 from nodebudget.model.objects import Time, Wire, seconds
 

@@ -8,9 +8,9 @@ from time import monotonic
 
 from aiohttp import ClientHandlerType, ClientRequest, ClientResponse
 
-from nodebudget.cluster.client import Client, refusal
-from nodebudget.cluster.errors import NETWORK_ERRORS, ClusterError
-from nodebudget.cluster.setback import Setback
+from nodebudget.cluster.server.client import Client, refusal
+from nodebudget.cluster.server.errors import NETWORK_ERRORS, ClusterError
+from nodebudget.cluster.server.setback import Setback
 
 WATCH_SECONDS = 30
 OVERDUE_SECONDS = 10

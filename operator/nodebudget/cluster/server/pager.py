@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from nodebudget.cluster.client import Client
-from nodebudget.cluster.errors import ClusterError
+from nodebudget.cluster.server.client import Client
+from nodebudget.cluster.server.errors import ClusterError
 
 PAGE_SIZE = 500
 

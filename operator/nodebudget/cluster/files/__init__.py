@@ -1,0 +1,1 @@
+"""Reading dumps, recordings and manifests, and writing recordings."""

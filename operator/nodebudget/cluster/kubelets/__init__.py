@@ -1,0 +1,1 @@
+"""Reaching kubelets, and when each is polled."""

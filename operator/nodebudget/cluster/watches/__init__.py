@@ -1,0 +1,1 @@
+"""Keeping lists current, and knowing when they are not."""
