@@ -27,7 +27,7 @@ def label_variable(name: str, selector: str) -> dashboard.QueryVariable:
 
 def link(title: str, uid: str) -> dashboard.DashboardLink:
     button = dashboard.DashboardLink(title).type(model.DashboardLinkType.LINK).url(f"/d/{uid}")
-    button.build().placement = None  # The SDK's default hides it in a menu.
+    button.build().placement = None  # type: ignore[assignment]  # The default hides it in a menu.
     return button.icon("dashboard").include_vars(True).keep_time(True)
 
 
