@@ -89,9 +89,9 @@ class Credentials:
         try:
             if self._files:
                 self._context = self._context or _current_context(self._files)
-                config.load_kube_config(source, self._context, settings)
+                config.load_kube_config(source, self._context, settings)  # type: ignore[no-untyped-call]
             else:
-                config.load_incluster_config(settings)
+                config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
         except Exception as error:  # The loader raises whatever a malformed file makes it trip over.
             raise ClusterError(_explain(source, self._context, error)) from None
         return settings
