@@ -19,6 +19,10 @@ def sized(run):
         ("aks --kubernetes-version v1.28.5 --cpu 2 --memory 7Gi", "aks-pre-1.29", "1638Mi", "100m"),
         ("aks --cpu 8 --memory 8Gi --max-pods 30", "aks-1.29", "650Mi", "180m"),
         ("AKS --cpu 64 --memory 4Gi --max-pods 70", "aks-1.29", "1Gi", "740m"),
+        ("azure --cpu 8000m --memory 8Gi --max-pods 30", "aks-1.29", "650Mi", "180m"),
+        ("aws --cpu 2 --memory 8Gi", "eks-al2023", "574Mi", "70m"),
+        ("bottlerocket --cpu 8 --memory 32Gi", "eks-bottlerocket", "893Mi", "90m"),
+        ("kubeadm --cpu 2 --memory 8Gi", "kubelet", "0", "0"),
         ("aks-windows --cpu 2 --memory 7Gi", "aks-windows", "3686Mi", "100m"),
         ("gke --cpu 96 --memory 128Gi", "gke-pre-1.37", "9381Mi", "310m"),
         ("gke --cpu 4 --memory 16Gi --feature image-streaming", "gke-pre-1.37", "2727Mi", "80m"),
@@ -82,6 +86,22 @@ def test_pods_that_fit(sized, pod, fit):
     assert (size["podsThatFit"], size["limitedBy"]) == fit
 
 
+def test_entries_may_be_repeated_and_a_size_alone_is_memory(sized):
+    node = "--provider aks --cpu 4 --memory 16Gi"
+    assert sized(f"{node} --pod 4Gi --pod cpu=100m --daemonsets 1Gi --eviction-hard 750Mi") == sized(
+        f"{node} --pod memory=4Gi,cpu=100m --daemonsets memory=1Gi --eviction-hard memory.available=750Mi"
+    )
+
+
+@pytest.mark.parametrize(
+    ("pods", "asked"),
+    [("", "--max-pods"), ("--max-pods 110", "--eni-pods"), ("--max-pods 29", ""), ("--eni-pods 29", "")],
+)
+def test_an_assumed_pod_limit_is_named(run, pods, asked):
+    warning = run("size", *f"--provider eks --cpu 2 --memory 8Gi {pods}".split()).err
+    assert f"give {asked}" in warning if asked else not warning
+
+
 def test_providers_and_sizes_multiply(sized):
     sizes = sized("--provider aks,k3s --cpu 4 --memory 8Gi --memory 16Gi")
     assert [(size["model"], size["resources"]["memory"]["nominal"]) for size in sizes] == [
@@ -102,17 +122,19 @@ def test_it_says_what_is_unconfirmed_or_has_no_effect(run):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("--provider azure --cpu 2 --memory 8Gi", "try aks, gke"),
+        ("--provider doks --cpu 2 --memory 8Gi", "try aks, gke"),
         ("--provider aks-1.28 --cpu 2 --memory 8Gi", "aks-pre-1.29"),
         ("--provider gke --os windows --cpu 2 --memory 8Gi", "no model for windows"),
-        ("--provider eks --cpu 2 --memory 8Gi", "--max-pods"),
+        ("--provider aks --cpu 1.5 --memory 8Gi", "whole number of cores"),
         ("--provider aks --cpu 0 --memory 8Gi", "whole number of cores"),
         ("--provider aks --cpu 2 --memory 8GB", "did you mean 8Gi"),
         ("--provider aks --cpu 2 --memory 8", "no unit"),
-        ("--provider aks --cpu 2 --memory 1e30", "between 128Mi and 1Pi"),
+        ("--provider aks --cpu 2 --memory 2Pi", "between 128Mi and 1Pi"),
+        ("--provider aks --cpu 2 --memory 1e30", "too large"),
+        ("--provider aks --cpu 2 --memory 8Gi --pod cpu=1,memory=1e30", "too large"),
         ("--provider aks --cpu 2,4 --memory 8Gi,16Gi,32Gi", "do not pair"),
         ("--provider aks --cpu 2 --memory 8Gi --pod memory=512m", "did you mean 512Mi"),
-        ("--provider aks --cpu 2 --memory 8Gi --pod 1Gi", "NAME=VALUE"),
+        ("--provider aks --cpu 2 --memory 8Gi --pod 500m", "NAME=VALUE"),
         ("--provider aks --cpu 2 --memory 8Gi --pod ephemeral-storage=1Gi", "--disk"),
         ("--provider aks --cpu 2 --memory 8Gi --eviction-hard memory.available=200%", "between 0% and 100%"),
         ("--provider aks --cpu 2 --memory 8Gi --kubernetes-version latest", "not a version"),

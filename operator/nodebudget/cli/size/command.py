@@ -13,11 +13,15 @@ from nodebudget.cli.terminal import warn
 from nodebudget.model.configz import KubeletConfig
 from nodebudget.model.objects import Resources
 from nodebudget.model.quantity import format_amount
+from nodebudget.model.reservations import formulas
 from nodebudget.model.reservations.catalogue import MODELS, PROVIDERS, Model
+from nodebudget.model.reservations.clues import ENI_POD_LIMITS
 from nodebudget.model.reservations.machine import Feature
 from nodebudget.model.reservations.sizing import Plan, choose_model, size_node
 
 _NAMES = sorted({*PROVIDERS, *MODELS})
+
+Entries = list[str] | None
 
 
 class System(StrEnum):
@@ -50,14 +54,16 @@ def size(
     kernel_share: Annotated[str, _option("PERCENT", "Memory that the Node never reports; often 2-4%.")] = "0",
     feature: Annotated[list[Feature] | None, _option("NAME", f"One of {', '.join(Feature)}.")] = None,
     daemonsets: Annotated[
-        str, _option("AMOUNTS", "What DaemonSets request: cpu=300m,memory=1Gi,pods=6.")
-    ] = "",
+        Entries, _option("AMOUNTS", "What DaemonSets request: cpu=300m,memory=1Gi,pods=6.")
+    ] = None,
     pod: Annotated[
-        str, _option("AMOUNTS", "Count the pods of this request that fit: cpu=1,memory=2Gi.")
-    ] = "",
-    kube_reserved: Annotated[str, _option("AMOUNTS", "Overrides the model: cpu=100m,memory=1Gi.")] = "",
-    system_reserved: Annotated[str, _option("AMOUNTS", "Overrides the model.")] = "",
-    eviction_hard: Annotated[str, _option("THRESHOLDS", "Overrides the model: memory.available=750Mi.")] = "",
+        Entries, _option("AMOUNTS", "Count the pods of this request that fit: cpu=1,memory=2Gi.")
+    ] = None,
+    kube_reserved: Annotated[Entries, _option("AMOUNTS", "Overrides the model: cpu=100m,memory=1Gi.")] = None,
+    system_reserved: Annotated[Entries, _option("AMOUNTS", "Overrides the model.")] = None,
+    eviction_hard: Annotated[
+        Entries, _option("THRESHOLDS", "Overrides the model: memory.available=750Mi.")
+    ] = None,
     output: OutputOption = Output.TABLE,
 ) -> None:
     """Show what a node of a given size leaves for workloads.
@@ -79,32 +85,44 @@ def size(
         overrides=KubeletConfig(
             kube_reserved=_reserved("--kube-reserved", kube_reserved),
             system_reserved=_reserved("--system-reserved", system_reserved),
-            eviction_hard=given.read_thresholds(eviction_hard),
+            eviction_hard=given.read_thresholds(eviction_hard or ()),
         ),
-        daemon_sets=given.read_amounts("--daemonsets", daemonsets, (*given.RESOURCES, "pods")),
-        pod=given.read_amounts("--pod", pod),
+        daemon_sets=given.read_amounts("--daemonsets", daemonsets or (), (*given.RESOURCES, "pods")),
+        pod=given.read_amounts("--pod", pod or ()),
     )
     if "ephemeral-storage" in plan.pod and not plan.disk:
         raise Failure("--pod asks for ephemeral-storage: give --disk")
     minor_version = given.read_minor_version(kubernetes_version) if kubernetes_version else None
     sizes = given.read_sizes(cpu, memory)
     try:
-        names = dict.fromkeys(name.lower() for name in given.read_list(provider))
-        models = [choose_model(name, os, minor_version) for name in names]
-        sizings = [size_node(model, cores, amount, plan) for model in models for cores, amount in sizes]
+        names = [name.lower() for name in given.read_list(provider)]
+        models = list(dict.fromkeys(choose_model(name, os, minor_version) for name in names))
     except ValueError as error:
         raise Failure(str(error)) from None
+    sizings = [size_node(model, cores, amount, plan) for model in models for cores, amount in sizes]
     _warn_of_idle_features(models, plan)
+    _warn_of_assumed_pods(models, plan)
     if output.is_data:
         print_data([as_data(sizing) for sizing in sizings], output)
     else:
         print_sizings(sizings)
 
 
-def _reserved(option: str, text: str) -> Resources:
-    return {name: format_amount(name, amount) for name, amount in given.read_amounts(option, text).items()}
+def _reserved(option: str, entries: Entries) -> Resources:
+    amounts = given.read_amounts(option, entries or ())
+    return {name: format_amount(name, amount) for name, amount in amounts.items()}
 
 
 def _warn_of_idle_features(models: list[Model], plan: Plan) -> None:
     for feature in sorted(plan.features.difference(*(model.features for model in models))):
         warn(f"--feature {feature} changes nothing in {', '.join(model.name for model in models)}")
+
+
+def _warn_of_assumed_pods(models: list[Model], plan: Plan) -> None:
+    if plan.eni_pods:
+        return
+    if not plan.max_pods:
+        if any(model.max_pods is None for model in models):
+            warn("EKS reserves by pod count: an m-family instance's is assumed; give --max-pods for another")
+    elif plan.max_pods not in ENI_POD_LIMITS and any(m.settings is formulas.eks_amazon_linux for m in models):
+        warn(f"Amazon Linux reserves for the instance type's pod limit, not {plan.max_pods}: give --eni-pods")

@@ -1,11 +1,13 @@
 """Reads the values of `size`, which follow the syntax of the kubelet's own flags."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.terminal import warn
 from nodebudget.model.findings.values import check_value, read_value
-from nodebudget.model.quantity import GI, MI, to_amount
+from nodebudget.model.quantity import GI, MI, NANO, QuantityError, to_amount
 from nodebudget.model.signals import Signal
 from nodebudget.model.thresholds import parse_size
 
@@ -14,9 +16,10 @@ RESOURCES = ("cpu", "memory", "ephemeral-storage")
 _MAX_SIZES = 100
 _MAX_CORES = 10_000
 _MACHINE_BYTES = range(128 * MI, 2**20 * GI + 1)
+_BYTES_ALONE = re.compile(r"[0-9.]+[KMGT]i?")
 
 
-def read_list(values: list[str]) -> list[str]:
+def read_list(values: Sequence[str]) -> list[str]:
     return [each.strip() for value in values for each in value.split(",")]
 
 
@@ -41,13 +44,13 @@ def read_machine_bytes(option: str, text: str) -> int:
     return amount
 
 
-def read_amounts(option: str, text: str, names: tuple[str, ...] = RESOURCES) -> dict[str, int]:
-    pairs = _pairs(option, text, names)
+def read_amounts(option: str, values: Sequence[str], names: tuple[str, ...] = RESOURCES) -> dict[str, int]:
+    pairs = _pairs(option, values, names, "memory")
     return {name: _amount(f"{option} {name}", name, value) for name, value in pairs.items()}
 
 
-def read_thresholds(text: str) -> dict[str, str]:
-    thresholds = _pairs("--eviction-hard", text, tuple(Signal))
+def read_thresholds(values: Sequence[str]) -> dict[str, str]:
+    thresholds = _pairs("--eviction-hard", values, tuple(Signal), Signal.MEMORY.value)
     for signal, value in thresholds.items():
         if value.endswith("%"):
             read_share(f"--eviction-hard {signal}", value)
@@ -71,14 +74,18 @@ def read_minor_version(text: str) -> int:
 
 
 def _cores(text: str) -> int:
-    if not re.fullmatch("[0-9]{1,5}", text) or not 0 < int(text) <= _MAX_CORES:
-        raise Failure(f"--cpu {text[:40]!r} is not a whole number of cores from 1 to {_MAX_CORES:,}")
-    return int(text)
+    with suppress(QuantityError):
+        cores, fraction = divmod(read_value(text).nanos, NANO)
+        if not fraction and 0 < cores <= _MAX_CORES:
+            return cores
+    raise Failure(f"--cpu {text[:40]!r} is not a whole number of cores from 1 to {_MAX_CORES:,}")
 
 
-def _pairs(option: str, text: str, names: tuple[str, ...]) -> dict[str, str]:
+def _pairs(option: str, values: Sequence[str], names: tuple[str, ...], memory: str) -> dict[str, str]:
+    """A size with no name, such as 750Mi, goes under the name `memory`."""
     pairs = {}
-    for entry in filter(None, read_list([text])):
+    for entry in filter(None, read_list(values)):
+        entry = f"{memory}={entry}" if _BYTES_ALONE.fullmatch(entry) else entry
         name, _, value = (part.strip() for part in entry.replace("<", "=").partition("="))
         if name not in names or not value:
             raise Failure(f"{option} takes NAME=VALUE for {', '.join(names)}, not {entry[:40]!r}")
@@ -91,4 +98,7 @@ def _amount(field: str, resource: str, text: str) -> int:
         if finding.code in ("InvalidQuantity", "TinyRequest"):
             raise Failure(finding.message)
         warn(finding.message)
-    return to_amount(resource, read_value(text).nanos)
+    try:
+        return to_amount(resource, read_value(text).nanos)
+    except QuantityError:
+        raise Failure(f"{field} {text[:40]} is too large") from None

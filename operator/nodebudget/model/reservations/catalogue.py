@@ -62,3 +62,13 @@ _MODELS = (
 
 MODELS = {model.name: model for model in _MODELS}
 PROVIDERS = tuple(dict.fromkeys(model.provider for model in _MODELS))
+ALIASES = {
+    "azure": "aks",
+    **dict.fromkeys(("gcp", "google"), "gke"),
+    "aws": "eks",
+    **{image: f"eks-{image}" for image in ("al2", "al2023", "bottlerocket")},
+    "eks-auto-mode": "eks-auto",
+    "ocp": "openshift",
+    "k3d": "k3s",
+    **dict.fromkeys(("kubeadm", "plain", "vanilla"), "kubelet"),
+}

@@ -6,8 +6,10 @@ from msgspec.structs import replace
 from nodebudget.model.allocatable import Withheld, allocatable, withheld
 from nodebudget.model.configz import KubeletConfig
 from nodebudget.model.quantity import GI, MI
-from nodebudget.model.reservations.catalogue import MODELS, PROVIDERS, Model
+from nodebudget.model.reservations.catalogue import ALIASES, MODELS, PROVIDERS, Model
 from nodebudget.model.reservations.machine import Feature, Machine
+
+_M_FAMILY_PODS = {1: 8, 2: 29, 4: 58, 16: 234, 64: 737}  # EC2's pod limit, from this many cores up
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -50,6 +52,7 @@ class Sizing(Struct, frozen=True):
 
 def choose_model(name: str, os: str | None, minor_version: int | None) -> Model:
     """A model by name, or the provider's for that version, or else its newest confirmed one."""
+    name = ALIASES.get(name, name)
     models = [model for model in MODELS.values() if name in (model.provider, model.name)]
     if not models:
         similar = [model.name for model in MODELS.values() if name.startswith(model.provider)]
@@ -65,9 +68,7 @@ def choose_model(name: str, os: str | None, minor_version: int | None) -> Model:
 
 
 def size_node(model: Model, cores: int, memory: int, plan: Plan) -> Sizing:
-    max_pods = plan.max_pods or plan.eni_pods or model.max_pods
-    if max_pods is None:
-        raise ValueError(f"{model.name} reserves by pod count: give --max-pods (29 for an m5.large)")
+    max_pods = plan.max_pods or plan.eni_pods or model.max_pods or _general_purpose_pods(cores)
     nominal = {"memory": memory, "cpu": cores * 1000, "ephemeral-storage": plan.disk, "pods": max_pods}
     capacity = nominal | {"memory": memory - int(memory * plan.kernel_share) // MI * MI}
     machine = Machine(
@@ -93,6 +94,10 @@ def size_node(model: Model, cores: int, memory: int, plan: Plan) -> Sizing:
         if amount
     }
     return Sizing(model, shares, *(_fit(shares, plan.pod) if plan.pod else (None, "")))
+
+
+def _general_purpose_pods(cores: int) -> int:
+    return max(pods for least, pods in _M_FAMILY_PODS.items() if cores >= least)
 
 
 def _overridden(config: KubeletConfig, overrides: KubeletConfig) -> KubeletConfig:
