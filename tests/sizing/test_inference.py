@@ -121,6 +121,7 @@ def test_hugepages_are_not_a_reservation():
             node(80, 11 * 77 + 355, WITH_1GI, os_image="Amazon Linux 2", **EKS),
             id="no instance type has 77 pods",
         ),
+        pytest.param(gke_node(1060, 2623 + 100, **GKE), id="no shared-core machine has four cores"),
         pytest.param(Node(name="n"), id="no status yet"),
         pytest.param(node(4000, 100), id="nothing allocatable"),
         pytest.param(node(1, 1, cores=2**40, mi=2**42, disk=2**62, **AKS), id="absurd sizes"),

@@ -7,15 +7,6 @@ from nodebudget.model.node import Node
 from nodebudget.model.quantity import GI, MI
 from nodebudget.model.reservations.machine import Feature
 
-HIDDEN_FEATURES = frozenset(
-    {
-        Feature.AZURE_CNI,
-        Feature.IMAGE_STREAMING,
-        Feature.NO_CPU_MINIMUM,
-        Feature.SHARED_CORE,
-        Feature.SIZING_V1,
-    }
-)
 # Interfaces x (addresses - 1) + 2, for every EC2 instance type as of July 2026.
 # fmt: off
 ENI_POD_LIMITS = (
@@ -56,6 +47,12 @@ def visible_features(node: Node) -> frozenset[Feature]:
         Feature.UBUNTU: node.os_image.startswith("Ubuntu"),
     }
     return frozenset(feature for feature, present in shown.items() if present)
+
+
+def hidden_features(cores: int) -> set[Feature]:
+    """Those that a Node may have without showing it. Shared-core machines report two cores at most."""
+    anywhere = {Feature.AZURE_CNI, Feature.IMAGE_STREAMING, Feature.NO_CPU_MINIMUM, Feature.SIZING_V1}
+    return anywhere | {Feature.SHARED_CORE} if cores <= 2 else anywhere
 
 
 def core_counts(node: Node) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, product
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -34,6 +35,16 @@ class _Evidence(Struct, frozen=True, kw_only=True, gc=False):
     features: frozenset[Feature]
     storage: int
     memory_gap: int
+    storage_gap: int
+
+
+class _Unknown(NamedTuple):
+    """A field of the machine that the Node hides, and the gap that gives it away."""
+
+    field: str
+    values: Sequence[int]
+    resource: str
+    gap: int
 
 
 def infer(node: Node) -> tuple[str, KubeletConfig] | None:
@@ -53,35 +64,32 @@ def infer(node: Node) -> tuple[str, KubeletConfig] | None:
         features=clues.visible_features(node),
         storage=capacity.get(_STORAGE, 0),
         memory_gap=capacity["memory"] - hugepages(capacity) - node.allocatable["memory"],
+        storage_gap=capacity.get(_STORAGE, 0) - node.allocatable.get(_STORAGE, 0),
     )
-    storage_gap = evidence.storage - node.allocatable.get(_STORAGE, 0)
     exact = [
         (name, config)
-        for name, config in _candidates(evidence, storage_gap)
+        for name, config in _candidates(evidence)
         if allocatable(config, capacity).items() <= node.allocatable.items()
     ]
     return exact[0] if exact and all(config == exact[0][1] for _, config in exact) else None
 
 
 @lru_cache(maxsize=1024)
-def _candidates(evidence: _Evidence, storage_gap: int) -> tuple[tuple[str, KubeletConfig], ...]:
+def _candidates(evidence: _Evidence) -> tuple[tuple[str, KubeletConfig], ...]:
     """The settings that withhold the right amount of memory, with confirmed models first."""
+    pod_limits = sorted({*clues.ENI_POD_LIMITS, evidence.max_pods})
+    unknowns = (
+        _Unknown("nominal_mi", evidence.nominal_sizes, "memory", evidence.memory_gap),
+        _Unknown("eni_pods", pod_limits, "memory", evidence.memory_gap),
+        _Unknown("disk_gi", clues.disk_sizes(evidence.storage), _STORAGE, evidence.storage_gap),
+    )
     found: list[tuple[str, KubeletConfig]] = []
     for model in sorted(MODELS.values(), key=lambda model: not model.confirmed):
         if not _applies(model, evidence):
             continue
         for machine in _machines(model, evidence):
-            for field, values, resource, gap in (
-                ("nominal_mi", evidence.nominal_sizes, "memory", evidence.memory_gap),
-                (
-                    "eni_pods",
-                    sorted({*clues.ENI_POD_LIMITS, machine.max_pods}),
-                    "memory",
-                    evidence.memory_gap,
-                ),
-                ("disk_gi", clues.disk_sizes(evidence.storage), _STORAGE, storage_gap),
-            ):
-                machine = _nearest(model, machine, field, values, resource, gap, evidence.storage)
+            for unknown in unknowns:
+                machine = _nearest(model, machine, unknown, evidence.storage)
             config = model.settings(machine)
             fits = _held(config, "memory", evidence.storage) == evidence.memory_gap
             if fits and all(config != known for _, known in found):
@@ -99,7 +107,8 @@ def _applies(model: Model, evidence: _Evidence) -> bool:
 
 
 def _machines(model: Model, evidence: _Evidence) -> Iterator[Machine]:
-    hidden = [feature for feature in model.features if feature in clues.HIDDEN_FEATURES]
+    possible = clues.hidden_features(evidence.core_counts[0])
+    hidden = [feature for feature in model.features if feature in possible]
     choices = [chosen for count in range(len(hidden) + 1) for chosen in combinations(hidden, count)]
     for cores, chosen in product(evidence.core_counts, choices):
         yield Machine(
@@ -112,10 +121,9 @@ def _machines(model: Model, evidence: _Evidence) -> Iterator[Machine]:
         )
 
 
-def _nearest(
-    model: Model, machine: Machine, field: str, values: Sequence[int], resource: str, gap: int, storage: int
-) -> Machine:
-    """The machine with the least value that withholds `gap`. A larger value never withholds less."""
+def _nearest(model: Model, machine: Machine, unknown: _Unknown, storage: int) -> Machine:
+    """The machine with the least value that withholds the gap. A larger value never withholds less."""
+    field, values, resource, gap = unknown
 
     def held(value: int) -> int:
         return _held(model.settings(replace(machine, **{field: value})), resource, storage)
