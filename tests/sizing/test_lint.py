@@ -108,6 +108,25 @@ def test_the_items_of_a_typed_list_need_no_kind(lint):
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"apiVersion": "v1", "kind": "List", "items": []}',
+        '{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": null}',
+        "{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, spec: {tasks: []}}",
+        "{apiVersion: example.com/v1, kind: Pods, spec: {}}",
+    ],
+)
+def test_empty_lists_and_namesakes_of_workloads_pass(lint, text):
+    assert lint(text) == (0, "0 workloads in 1 file: no findings\n", "")
+
+
+def test_paths_may_be_given_as_to_kubectl(run, tmp_path):
+    (tmp_path / "app.yaml").write_text(DEPLOYMENT)
+    assert places(run("lint", "-f", tmp_path, "-o", "json")) == FOUND
+    assert "name a file" in run("lint").refusal
+
+
 def test_anchors_merges_and_flow_style(lint):
     text = "{kind: Pod, x: &a {requests: {memory: 512m}},\n spec: {containers: [{resources: {<<: *a}}]}}"
     assert places(lint(text, "-o", "json")) == [("TinyRequest", 1)]

@@ -28,8 +28,12 @@ class FailOn(StrEnum):
 
 def lint(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
-    ],
+        list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
+    ] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Option("--filename", "-f", metavar="PATH", help="A PATH, as kubectl takes it."),
+    ] = None,
     show_all: Annotated[bool, typer.Option("--all", help="Also show matters of taste.")] = False,
     ignore: Annotated[
         list[str] | None,
@@ -48,6 +52,9 @@ def lint(
       helm template shop ./chart | nodebudget lint -
       nodebudget lint app.yaml --ignore NoMemoryRequest --fail-on error -o json
     """
+    paths = [*(files or ()), *(paths or ())]
+    if not paths:
+        raise Failure("name a file, a folder, or - for standard input")
     hidden = {code.strip() for codes in ignore or () for code in codes.split(",")}
     if unknown := hidden - CATALOGUE.keys():
         raise Failure(f"--ignore: {min(unknown)!r} is not a code; the codes are {', '.join(CATALOGUE)}")

@@ -76,7 +76,7 @@ class YamlValue(NamedTuple):
 Value = JsonValue | YamlValue
 
 
-def read_documents(path: str, text: str) -> Iterator[Value]:
+def located_documents(path: str, text: str) -> Iterator[Value]:
     """Raises InputError, or RecursionError for deep JSON. A value's children can still raise YAMLError."""
     if text.lstrip().startswith(("{", "[")):
         try:

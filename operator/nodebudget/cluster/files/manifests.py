@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 import yaml
 
-from nodebudget.cluster.files.inputs import MAX_DEPTH, InputError, read_text
-from nodebudget.cluster.files.located import Form, Value, read_documents
+from nodebudget.cluster.files.inputs import MAX_DEPTH, TOO_DEEP, InputError, read_text
+from nodebudget.cluster.files.located import Form, Value, located_documents
 from nodebudget.cluster.files.yaml_limits import describe_yaml_error
 from nodebudget.model.findings.spec import FieldPath
 from nodebudget.model.objects import PodSpec
@@ -39,7 +39,6 @@ _POD_SPEC: Shape = {
 }
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _HELM_SOURCE = re.compile(r"^# Source: (\S+)", re.MULTILINE)
-_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Manifest(NamedTuple):
@@ -66,7 +65,7 @@ def read_manifests(path: str) -> list[Manifest]:
     try:
         return _manifests(path, text)
     except RecursionError:
-        problem = InputError(path, _TOO_DEEP)
+        problem = InputError(path, TOO_DEEP)
     except yaml.YAMLError as error:
         problem = InputError(path, describe_yaml_error(error))
     except _MalformedError as error:
@@ -82,7 +81,7 @@ def _manifests(path: str, text: str) -> list[Manifest]:
     found = []
     lines = text.split("\n") if _HELM_SOURCE.search(text) else []
     previous = 0
-    for document in read_documents(path, text):
+    for document in located_documents(path, text):
         sources = _HELM_SOURCE.findall("\n".join(lines[previous : document.line]))
         found += [each._replace(template=sources[-1] if sources else "") for each in _objects(document)]
         previous = document.line
@@ -91,7 +90,7 @@ def _manifests(path: str, text: str) -> list[Manifest]:
 
 def _objects(value: Value, implied_kind: str = "", depth: int = 0) -> Iterator[Manifest]:
     if depth > MAX_DEPTH:
-        raise _MalformedError(value, _TOO_DEEP)
+        raise _MalformedError(value, TOO_DEEP)
     entries = list(value.children())
     if value.form == "list":
         for _, item in entries:
@@ -103,23 +102,24 @@ def _objects(value: Value, implied_kind: str = "", depth: int = 0) -> Iterator[M
         raise _MalformedError(kinds[-1], "a second `kind` in one document; is a `---` missing?")
     fields = dict(entries)
     kind = _text(fields.get("kind")) or implied_kind
-    if "apiVersion" in fields and ("spec" in fields or "items" in fields) and not _is_kind(kind):
+    custom = "." in _text(fields.get("apiVersion"))  # a custom resource may share a workload's name
+    if "apiVersion" in fields and ("spec" in fields or "items" in fields) and not _is_kind(kind, custom):
         raise _MalformedError(
             fields.get("kind", value), f"{kind[:40]!r} is not a kind" if kind else "no kind"
         )
-    if kind.endswith("List") and "items" in fields:
+    if kind.endswith("List") and "items" in fields and any(fields["items"].children()):
         yield from _objects(fields["items"], kind.removesuffix("List"), depth + 1)
     elif kind:
-        yield _manifest(kind, value, fields)
+        yield _manifest(kind, custom, value, fields)
 
 
-def _is_kind(kind: str) -> bool:
+def _is_kind(kind: str, custom: bool) -> bool:
     """A misspelt kind would pass for a custom resource, and go unchecked."""
     near = [known for known in (*_POD_SPEC_AT, "List") if kind.lower().removesuffix("s") == known.lower()]
-    return kind in near if near else bool(_KIND.fullmatch(kind))
+    return kind in near if near and not custom else bool(_KIND.fullmatch(kind))
 
 
-def _manifest(kind: str, whole: Value, fields: dict[str | int, Value]) -> Manifest:
+def _manifest(kind: str, custom: bool, whole: Value, fields: dict[str | int, Value]) -> Manifest:
     metadata = dict(fields["metadata"].children()) if "metadata" in fields else {}
     name = _text(metadata.get("name")) or _text(metadata.get("generateName"))
     value: Value | None = None
@@ -127,7 +127,7 @@ def _manifest(kind: str, whole: Value, fields: dict[str | int, Value]) -> Manife
         value = fields.get(key)
         fields = dict(value.children()) if value else {}
     lines: dict[FieldPath, int] = {(): whole.line}
-    spec = PodSpec() if kind in _POD_SPEC_AT else None
+    spec = PodSpec() if kind in _POD_SPEC_AT and not custom else None
     # Other kinds count when they embed a template in the usual place, as Rollout and DeploymentConfig do.
     if value and "containers" in fields:
         spec = msgspec.convert(_keep(value, _POD_SPEC, (), lines), PodSpec)
