@@ -58,6 +58,7 @@ FORMS = {
 REFUSED = {
     "it is empty": b" \n",
     "cut short": PRETTY[:-20].encode(),
+    "the YAML is cut short": YAML[: YAML.rindex("- apiVersion")].encode(),
     "inside a container's log": f"{PRETTY}\n{LOGS[:60]}".encode(),
     "line 3: not valid JSON": b'{\n"kind": "List",\n"items" []}',
     "not valid YAML: line 2": b"a: [1\nb: 2",
@@ -116,6 +117,16 @@ def test_yaml_in_batches_is_read_as_yaml_in_one_piece(monkeypatch):
     line = text[: text.index("name: job")].count("\n") + 1
     with pytest.raises(InputError, match=f"line {line},"):
         yaml_documents.yaml_documents("dump", text.replace("name: job", "name: job: x"))
+
+
+def test_the_content_says_whether_a_file_is_compressed(run, tmp_path):
+    unpacked = save(tmp_path / "download.json.gz", whole())
+    assert requested(run("report", "-f", unpacked, "-o", "json")) == REQUESTED
+
+
+def test_a_file_given_as_a_node_is_pointed_to_the_option(run, tmp_path):
+    first, second = (save(tmp_path / name, whole()) for name in ("a.json", "b.json"))
+    assert "put -f before each file" in run("report", "-f", first, second).refusal
 
 
 def test_standard_input(run, monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 
 import msgspec
 
@@ -79,6 +80,8 @@ class Source:
 def require_nodes(selection: Selection, found: Collection[str], known: Collection[str] = ()) -> None:
     for name in selection.names:
         if name not in found:
+            if Path(name).is_file():
+                raise Failure(f"there is no node {name!r}: put -f before each file")
             close = get_close_matches(name, [each for each in known if each != name], n=1)
             labelled = f" with the labels {selection.selector}" if selection.selector else ""
             raise Failure(

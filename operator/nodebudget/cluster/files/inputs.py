@@ -1,6 +1,8 @@
 """The one place where a path, a folder or standard input becomes text."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -51,9 +53,11 @@ def _unpack(path: str, max_bytes: int) -> bytearray:
 
     data = bytearray()
     try:
-        packed = 0 if path == STANDARD_INPUT else Path(path).stat().st_size  # 0 for a pipe too
-        _check_size(path, packed, packed, max_bytes)
-        with xopen(path, "rb", threads=0) as file:
+        # With no name to go by, xopen reads the content: browsers unpack a download and keep its .gz.
+        descriptor = os.dup(sys.stdin.fileno()) if path == STANDARD_INPUT else os.open(path, os.O_RDONLY)
+        with os.fdopen(descriptor, "rb") as source, xopen(source, "rb", threads=0) as file:
+            packed = os.fstat(descriptor).st_size  # 0 for a pipe
+            _check_size(path, packed, packed, max_bytes)
             while chunk := file.read(_CHUNK):
                 data += chunk
                 _check_size(path, len(data), packed, max_bytes)

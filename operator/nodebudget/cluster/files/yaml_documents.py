@@ -26,6 +26,8 @@ def yaml_documents(path: str, text: str) -> list[Raw]:
         raise InputError(path, "not JSON or YAML, but a binary file or an archive")
     try:
         documents = _load(path, text.replace("\r\n", "\n").replace("\r", "\n"))
+        if any(map(_is_cut_short, documents)):
+            raise InputError(path, "the YAML is cut short: a list has items but no kind")
         return [_encode(each) for each in documents if each is not None]
     except yaml.YAMLError as error:
         raise InputError(path, describe_yaml_error(error)) from None
@@ -33,6 +35,13 @@ def yaml_documents(path: str, text: str) -> list[Raw]:
         first, *_, last = 2 * str(error).splitlines()  # in between, the parser quotes the file
         cause = first if first == last else f"{first.removeprefix('YAML parse error at ')}: {last}"
         raise InputError(path, f"not valid YAML: {cause[:200]}") from None
+
+
+def _is_cut_short(document: Any) -> bool:
+    """YAML that ends early is still valid, but kubectl writes a list's kind after its items."""
+    return (
+        isinstance(document, dict) and {"apiVersion", "items"} <= document.keys() and "kind" not in document
+    )
 
 
 def _load(path: str, text: str) -> list[Any]:
