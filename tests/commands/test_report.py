@@ -145,3 +145,14 @@ def test_as_a_kubectl_plugin_with_completion():
     assert output("kubectl_complete-nodebudget", "report", "--ev") == "--evicted\n"
     shell = {"_NODEBUDGET_COMPLETE": "complete_bash", "COMP_WORDS": "nodebudget re", "COMP_CWORD": "1"}
     assert output("nodebudget", **shell).split() == ["report", "record"]
+
+
+def test_a_recordings_time_is_now(run, recordings):
+    done = run("report", "-f", recordings / "steady.jsonl.gz")
+    assert rows(done)[0]["UPDATED"] == "0s"
+    assert "as of 2027-01-02T" in done.err
+
+
+def test_the_cluster_may_be_chosen_before_the_command(run, tmp_path):
+    refusal = run("--context", "run", f"--kubeconfig={tmp_path}/none", "report").refusal
+    assert f"no kubeconfig at {tmp_path}/none" in refusal

@@ -24,7 +24,7 @@ COMMANDS = {
     "quantity": "Show what a quantity means, and what the cgroup gets.",
     "run": "Run the operator.",
 }
-"""Each is the function of that name in the module of that name."""
+"""Each is the function of that name in the module or package of that name."""
 
 _STYLE: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -38,6 +38,13 @@ class _LazyCommands(TyperGroup):
         super().__init__(**settings)
         for name, summary in COMMANDS.items():
             self.add_command(TyperCommand(name, short_help=summary))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """As with kubectl, the options that choose a cluster may come before the command."""
+        at = 0
+        while at < len(args) and args[at].partition("=")[0] in ("--kubeconfig", "--context"):
+            at += 1 if "=" in args[at] else 2
+        return super().parse_args(ctx, [*args[at : at + 1], *args[:at], *args[at + 1 :]])
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:

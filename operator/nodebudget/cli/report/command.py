@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from nodebudget.api.convert import to_nodebudget
+from nodebudget.api.times import timestamp
 from nodebudget.cli import options
 from nodebudget.cli.errors import Failure
 from nodebudget.cli.output import Output, OutputOption, print_data
@@ -56,7 +57,8 @@ def report(
     kubelets = KubeletOptions(kubelet_access, kubelet_service_account, kubelet_insecure_tls, kubelet_ca_file)
     cluster = options.cluster_of(kubeconfig, context, kubelets)
     source = Source(files=files, at=at, cluster=cluster, sample=sample, interval=interval, horizon=horizon)
-    assessments = source.assess(options.selection_of(nodes, selector)).assessments.values()
+    moment = source.assess(options.selection_of(nodes, selector))
+    assessments = moment.assessments.values()
     if not assessments:
         warn(f"no node has the labels {selector}" if selector else "there are no nodes")
     if by:
@@ -64,19 +66,21 @@ def report(
     elif evicted:
         _show_evictions(assessments, output)
     else:
-        _show_budgets(assessments, output)
+        _show_budgets(assessments, moment.time, output)
+        if files and assessments and not output.is_data:
+            note(f"as of {timestamp(moment.time):%Y-%m-%dT%H:%M:%SZ}")
         if not output.is_data and any(each.usage for each in assessments):
             source.mention_sampling()
     if not evicted:
         _say_what_is_unknown(assessments)
 
 
-def _show_budgets(assessments: Collection[Assessment], output: Output) -> None:
+def _show_budgets(assessments: Collection[Assessment], now: float, output: Output) -> None:
     budgets = [to_nodebudget(each) for each in assessments]
     if output.is_data:
         print_data({"apiVersion": "v1", "kind": "List", "items": budgets}, output)
     elif budgets:
-        print_budgets(budgets, wide=output is Output.WIDE)
+        print_budgets(budgets, now, wide=output is Output.WIDE)
         if count := len(evictions_of(assessments)):
             note(f"evictions and OOM kills: {count:,}; --evicted lists them")
 

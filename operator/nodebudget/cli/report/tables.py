@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import reduce
-from time import time
 from typing import Any
 
 import msgspec
@@ -21,23 +20,23 @@ class EvictedPod(RecentEviction, kw_only=True):
     node: str
 
 
-def print_budgets(budgets: list[NodeBudget], *, wide: bool) -> None:
+def print_budgets(budgets: list[NodeBudget], now: float, *, wide: bool) -> None:
     columns = [column for column in COLUMNS if wide or not column.wide]
 
     def urgency(budget: NodeBudget) -> tuple[int, float]:
         due = budget.status.expected_eviction_time
         return severity(budget.status.risk), due.timestamp() if due else float("inf")
 
-    rows = ([each.metadata.name, *_cells(each, columns)] for each in sorted(budgets, key=urgency))
+    rows = ([each.metadata.name, *_cells(each, columns, now)] for each in sorted(budgets, key=urgency))
     print_table(["NAME", *(column.name.upper() for column in columns)], rows)
 
 
-def _cells(budget: NodeBudget, columns: list[Column]) -> Iterable[Cell]:
+def _cells(budget: NodeBudget, columns: list[Column], now: float) -> Iterable[Cell]:
     body = msgspec.to_builtins(budget, builtin_types=(datetime,))
     for column in columns:
         value: Any = reduce(dict.__getitem__, column.path.split(".")[1:], body)
         if column.type == "date":
-            yield rough_duration(time() - value.timestamp())
+            yield rough_duration(now - value.timestamp())
         elif column.name == "Risk":
             yield value, RISK_STYLES[value]
         else:
