@@ -73,6 +73,7 @@ REFUSED = {
     "item 6 is not a Kubernetes object": with_item(7).encode(),
     "item 6 is itself a list": with_item(listed(pods())).encode(),
     "pods but no Node": json.dumps(listed(pods())).encode(),
+    "past the limit of 1,000,000 values": f"a: &a {'x' * 100_000}\nb: [{'*a,' * 1001}]".encode(),
     "aliases expand": "".join(
         f"a{i}: &a{i} [{', '.join([f'*a{i - 1}' if i else '1'] * 9)}]\n" for i in range(12)
     ).encode(),

@@ -5,6 +5,7 @@ import yaml
 from nodebudget.cluster.files.inputs import MAX_DEPTH, TOO_DEEP, InputError
 
 MAX_ALIASED_VALUES = 1_000_000
+_CHARACTERS_PER_VALUE = 100  # a long text counts as many values
 
 
 def check_yaml(path: str, text: str) -> None:
@@ -28,8 +29,9 @@ def _walk(path: str, text: str) -> None:
     heights = [0]
     for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.ScalarEvent):
-            values += 1
-            anchored[event.anchor] = (1, 0)
+            size = 1 + len(event.value) // _CHARACTERS_PER_VALUE
+            values += size
+            anchored[event.anchor] = (size, 0)
             continue
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
