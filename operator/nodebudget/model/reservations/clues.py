@@ -26,16 +26,20 @@ _ODD_SIZES = {"f1-micro": 614, "g1-small": 1740}
 def provider_of(node: Node) -> str:
     """Distributions come first: providerID names only the cloud beneath them."""
     labels, version, cloud = node.labels, node.kubelet_version, node.provider_id.partition(":")[0]
+
+    def labelled(prefix: str) -> bool:
+        return any(name.startswith(prefix) for name in labels)
+
     signs = {
         "openshift": "node.openshift.io/os_id" in labels or "Linux CoreOS" in node.os_image,
         "talos": node.os_image.startswith("Talos"),
-        "k3s": "+k3s" in version,
-        "rke2": "+rke2" in version,
+        "k3s": "+k3s" in version or node.instance_type == "k3s",
+        "rke2": "+rke2" in version or node.instance_type == "rke2",
         "kind": cloud == "kind",
         "minikube": "minikube.k8s.io/name" in labels,
-        "gke": "-gke." in version or "cloud.google.com/gke-nodepool" in labels,
-        "eks": "-eks-" in version or "eks.amazonaws.com/nodegroup" in labels,
-        "aks": cloud == "azure" or any(name.startswith("kubernetes.azure.com/") for name in labels),
+        "gke": "-gke." in version or labelled("cloud.google.com/gke-"),
+        "eks": "-eks-" in version or labelled("eks.amazonaws.com/") or "(aws-k8s-" in node.os_image,
+        "aks": cloud == "azure" or labelled("kubernetes.azure.com/"),
     }
     return next((provider for provider, shown in signs.items() if shown), "kubelet")
 
