@@ -178,6 +178,16 @@ def test_a_folder_is_checked_past_other_yaml_and_a_broken_file(run, tmp_path):
     assert (places(done), len(done.data["errors"])) == (FOUND, 1)
 
 
+def test_a_chart_in_a_folder_is_named_once_and_never_passes_by_itself(run, tmp_path):
+    (tmp_path / "chart/templates").mkdir(parents=True)
+    for name in ("Chart.yaml", "templates/a.yaml", "templates/b.yaml"):
+        (tmp_path / "chart" / name).write_text("{{- if .Values.on }}" * name.startswith("templates"))
+    assert "chart: a chart's templates are not checked" in run("lint", tmp_path).refusal
+    (tmp_path / "app.yaml").write_text(DEPLOYMENT)
+    done = run("lint", tmp_path, "-o", "json")
+    assert (done.status, places(done), done.err.count("helm template")) == (1, FOUND, 1)
+
+
 def test_a_misplaced_spec_is_not_passed_in_silence(lint):
     assert "Deployment/cart has no containers" in lint(DEPLOYMENT.replace("template", "templates")).err
 

@@ -1,22 +1,16 @@
 """`lint`: the findings that a pod would have, from its manifest."""
 
 import gc
-from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from nodebudget.cli.errors import Failure, printable
-from nodebudget.cli.lint.result import Remark, Result, print_result
+from nodebudget.cli.lint.check import check_paths
+from nodebudget.cli.lint.result import print_result
 from nodebudget.cli.output import Output, OutputOption, print_data
-from nodebudget.cli.terminal import progress, warn
-from nodebudget.cluster.files.inputs import InputError, find_files
-from nodebudget.cluster.files.manifests import Manifest, read_manifests
 from nodebudget.model.findings.finding import CATALOGUE, Severity
-from nodebudget.model.findings.spec import check_spec
-
-_NOTHING = "holds no Kubernetes object"
 
 
 class FailOn(StrEnum):
@@ -61,7 +55,7 @@ def lint(
     hidden |= {code for code, rule in CATALOGUE.items() if rule.quiet and not show_all}
     gc.disable()  # it would walk a large document's tree again and again while that is being built
     try:
-        result = _check(paths, hidden)
+        result = check_paths(paths, hidden)
     finally:
         gc.enable()
     if output.is_data:
@@ -76,52 +70,3 @@ def lint(
         f.severity.rank <= Severity(fail_on).rank for f in result.findings
     ):
         raise typer.Exit(1)
-
-
-def _check(paths: list[str], hidden: set[str]) -> Result:
-    result, unread = Result(), []
-    files = list(dict.fromkeys(find_files(paths)))
-    with progress("Reading") as update:
-        for file in files:
-            update(f"Reading {file} ({result.files + 1} of {len(files)})")
-            result.files += 1
-            try:
-                manifests = read_manifests(file)
-            except InputError as error:
-                result.errors.append(str(error))
-                continue
-            if not manifests and file in paths:
-                unread.append(file)
-            result.objects += len(manifests)
-            result.workloads += sum(manifest.spec is not None for manifest in manifests)
-            remarks = (each for manifest in manifests for each in _remarks(file, manifest))
-            result.findings += sorted((r for r in remarks if r.code not in hidden), key=lambda r: r.line)
-    if not result.objects and not result.errors:
-        result.errors = [str(InputError(path, _NOTHING)) for path in paths]
-    else:
-        # A folder may hold other YAML, but a file that was named should not pass unread.
-        for file in unread:
-            warn(str(InputError(file, _NOTHING)))
-    return result
-
-
-def _remarks(file: str, manifest: Manifest) -> Iterator[Remark]:
-    if manifest.spec is None:
-        return
-    if not manifest.spec.containers:
-        warn(f"{file}:{manifest.line_of(())}: {manifest.kind}/{manifest.name} has no containers to check")
-    for path, finding in check_spec(manifest.spec):
-        yield Remark(
-            file=file,
-            line=manifest.line_of(path),
-            template=manifest.template,
-            code=finding.code,
-            severity=finding.rule.severity,
-            kind=manifest.kind,
-            namespace=manifest.namespace,
-            name=manifest.name,
-            container=finding.container,
-            message=finding.message,
-            consequence=finding.rule.consequence,
-            fix=finding.rule.fix,
-        )
