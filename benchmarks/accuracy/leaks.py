@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from math import sin, tau
+from math import inf, sin, tau
 from random import Random
 from statistics import median
 
@@ -32,7 +32,11 @@ def rows(seeds: int) -> Iterator[tuple[str, ...]]:
         with ProcessPoolExecutor() as pool:
             ours, errors, line, line_errors = zip(*pool.map(_play, runs), strict=True)
         figures = (min(ours), median(ours), median(errors), min(line), median(line_errors))
-        yield f"{hours:g} h", str(len(runs)), *(f"{seconds / 60:.1f} min" for seconds in figures)
+        yield (
+            f"{hours:g} h",
+            str(len(runs)),
+            *(f"{s / 60:.1f} min" if s < inf else "no forecast" for s in figures),
+        )
 
 
 def _play(run: tuple[float, str, int]) -> tuple[float, float, float, float]:
@@ -63,9 +67,9 @@ def _play(run: tuple[float, str, int]) -> tuple[float, float, float, float]:
     _, _, ours, lines = next(step for step in trail if step[0] >= end - 600)
     return (
         end - max((time for time, high, _, _ in trail if not high), default=0) - 15,
-        abs((ours or float("inf")) - end),
+        abs((ours or inf) - end),
         end - max((time for time, _, _, crossing in trail if crossing is None), default=0) - 15,
-        abs((lines or float("inf")) - end),
+        abs((lines or inf) - end),
     )
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from lab.objects import GI, MI, timestamp
 from lab.virtual_node import NAME, VirtualNode, ramp
-from nodebudget.api.convert import stored_state, to_nodebudget
-from nodebudget.api.types import NodeBudget
+from nodebudget.api.convert import to_nodebudget
+from nodebudget.api.stored import stored_history
 from nodebudget.model.risk import Risk
 
 LOW_ON_MEMORY = "The node was low on resource: memory. Threshold quantity: 100Mi, available: 1Ki. "
@@ -46,13 +46,14 @@ def update(node, name, status):
     node.ledger.put_pod(body)
 
 
-def restarted(node):
+def restarted(node, **edits):
     """A new process that knows only the stored NodeBudget and the pods."""
-    stored = msgspec.json.decode(msgspec.json.encode(to_nodebudget(node.assess())), type=NodeBudget)
+    stored = msgspec.to_builtins(to_nodebudget(node.assess()))
+    stored["status"] |= edits
     successor = VirtualNode(seconds=node.seconds + 5, pods=node.pods)
     for pod in node.pods.values():
         successor.ledger.put_pod(pod.body)
-    successor.ledger.restore(NAME, stored_state(stored))
+    successor.ledger.restore(*stored_history(msgspec.json.encode(stored)))
     return successor
 
 
@@ -134,6 +135,13 @@ def test_a_restart_counts_neither_more_nor_less_when_there_are_more_than_are_lis
     assessment = node.assess()
     assert (assessment.record.totals, len(assessment.record.recent)) == ({"storage-limit": 26}, 10)
     assert [each.name for each in assessment.new_evictions] == ["while-away"]
+
+
+def test_an_edit_to_another_field_loses_no_count():
+    node = VirtualNode()
+    update(node, "victim", failed(OVER_LIMIT))
+    node.remove("victim")
+    assert restarted(node, signal="edited", resources=None).assess().record.totals == {"storage-limit": 1}
 
 
 def test_an_old_event_that_is_listed_again_is_not_counted_again_and_the_record_stays_small():

@@ -1,21 +1,18 @@
-"""An assessment as a NodeBudget, and the history that a stored NodeBudget hands on."""
+"""An assessment as a NodeBudget."""
 
 from nodebudget.api import types
 from nodebudget.api.pods import at_risk_pods, eviction_order
-from nodebudget.api.record import eviction_record, recent_evictions, stored_record
+from nodebudget.api.record import eviction_record, recent_evictions
 from nodebudget.api.times import optional_timestamp, timestamp
-from nodebudget.model.assessment import Assessment, History
+from nodebudget.model.assessment import Assessment
 from nodebudget.model.budget import Budget
-from nodebudget.model.conditions import Condition
-from nodebudget.model.eviction_record import Warned
-from nodebudget.model.level import Ground, Level
 from nodebudget.model.message import message
 from nodebudget.model.node import INSTANCE_TYPE_LABELS, OS_LABEL, POOL_LABELS
 from nodebudget.model.quantity import format_amount
 from nodebudget.model.risk import Risk
 from nodebudget.model.rounding import rough_duration
 from nodebudget.model.signal_risk import SignalRisk
-from nodebudget.model.signals import RESOURCE, Signal, rough_figure
+from nodebudget.model.signals import RESOURCE, rough_figure
 
 POOL_LABEL = f"{types.GROUP}/pool"
 _COPIED_LABELS = (
@@ -39,31 +36,6 @@ def to_nodebudget(assessment: Assessment) -> types.NodeBudget:
     return types.NodeBudget(
         api_version=types.API_VERSION, kind=types.KIND, metadata=metadata, status=_status(assessment)
     )
-
-
-def stored_state(budget: types.NodeBudget) -> tuple[str, History]:
-    """The UID of the node that it was written for, and the history to resume from."""
-    status, time = budget.status, budget.status.observed_time.timestamp()
-    signal = Signal(status.signal) if status.signal else None
-    by_requests = status.basis == "Requests" and status.risk == "Medium"
-    history = History(
-        levels=(
-            Level(Risk[status.risk.upper()], signal, Ground.REQUESTS if by_requests else Ground.USAGE, time),
-        ),
-        warned={
-            pod.uid: Warned(pod.warned_time.timestamp(), time)
-            for pod in status.at_risk_pods
-            if pod.warned_time
-        },
-        record=stored_record(status),
-        conditions=tuple(
-            Condition(c.type, c.status, c.reason, c.last_transition_time.timestamp())
-            for c in status.conditions
-        ),
-    )
-    return next(
-        (owner.uid for owner in budget.metadata.owner_references if owner.kind == "Node"), ""
-    ), history
 
 
 def _status(assessment: Assessment) -> types.Status:

@@ -1,7 +1,7 @@
-"""The eviction record, to and from the resource: the NodeBudget is where it outlives the process."""
+"""The eviction record as the resource holds it: the NodeBudget is where it outlives the process."""
 
 from nodebudget.api.times import timestamp
-from nodebudget.api.types import EvictionRecord, RecentEviction, Status
+from nodebudget.api.types import EvictionRecord, RecentEviction
 from nodebudget.model.eviction_record import Record
 from nodebudget.model.evictions import Cause, Eviction
 
@@ -32,29 +32,4 @@ def eviction_record(record: Record) -> EvictionRecord:
     return EvictionRecord(
         totals={str(cause): count for cause, count in sorted(record.totals.items())},
         counted=sorted(record.counted),
-    )
-
-
-def stored_record(status: Status) -> Record:
-    """Raises ValueError for a cause that does not exist."""
-    recent = [
-        Eviction(
-            uid=each.uid,
-            namespace=each.namespace,
-            name=each.name,
-            workload=each.workload,
-            container=each.container,
-            cause=Cause(each.cause),
-            time=each.time.timestamp(),
-            message=each.message,
-            warned_seconds=each.warned_seconds,
-        )
-        for each in status.recent_evictions + status.recent_oom_kills
-    ]
-    written = status.observed_time.timestamp()
-    return Record(
-        totals={Cause(cause): count for cause, count in status.eviction_record.totals.items()},
-        recent=tuple(sorted(recent, key=lambda each: each.time or 0)),
-        counted=dict.fromkeys(status.eviction_record.counted, written),
-        updated=written,
     )

@@ -145,9 +145,8 @@ class Ledger:
     def put_config_failure(self, name: str, reason: str) -> None:
         self._touch(name).kubelet.config_problem = reason
 
-    def restore(self, name: str, stored: tuple[str, History]) -> None:
+    def restore(self, name: str, uid: str, history: History) -> None:
         """Takes over the history that was stored for the node with that UID."""
-        uid, history = stored
         entry = self._touch(name)
         if entry.node and entry.node.uid == uid:
             entry.history = history

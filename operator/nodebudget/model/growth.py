@@ -18,6 +18,9 @@ from nodebudget.model.trend import MAX_REACH, Trend, find_trend
 _SKEW = 0.35  # of the node's growth: node and pod figures are up to 15 s apart, so they never quite add up
 _MOST_GROWERS = 50
 _FAST_SECONDS = 300
+_OVERDUE_SECONDS = 40  # only volumes are measured this rarely
+
+_PodSeries = tuple[Pod, list[Point], Peak | None]
 
 
 def could_run_out(series: Series, headroom: float, longest: float) -> bool:
@@ -53,17 +56,7 @@ def find_growers(scene: Scene, signal: Signal, headroom: float) -> list[Grower]:
         else:
             others.append((pod, points, peak))
     if whole and (rest := whole.rate - sum(grower.rate for grower in growers)) > _SKEW * whole.rate:
-        outside = find_trend(samples.outside_points(signal), headroom, longest)
-        if outside and outside.rate > _SKEW * whole.rate:
-            trend = _borne_out(outside, whole)
-            unknown = any(len(points) < 2 or points[-2][0] < trend.start for _, points, _ in others)
-            rate, room = min(trend.rate, rest), whole.room if unknown else trend.room
-            growers.append(
-                Grower(None, rate, trend.start, trend.reach, room, whole.swing, owner_unknown=unknown)
-            )
-            rest -= rate
-        if rest > _SKEW * whole.rate:
-            growers += _share_out(scene, signal, others, whole, rest)
+        growers += _rest_of(scene, signal, others, whole, rest, headroom)
     return sorted((each for each in growers if each.room or each.frees), key=lambda grower: -grower.rate)
 
 
@@ -85,13 +78,34 @@ def _since_start(scene: Scene, signal: Signal, pod: Pod) -> tuple[list[Point], P
 
 
 def _borne_out(trend: Trend, whole: Trend | None) -> Trend:
-    """The node is sampled more often than its parts, so a part that it agrees with is trusted as far."""
-    agrees = whole and whole.reach > trend.reach and abs(whole.rate - trend.rate) < _SKEW * whole.rate
-    return replace(trend, reach=whole.reach) if whole and agrees else trend
+    """A part that drives the node's trend is trusted as far, and meets the threshold at one of the node's peaks."""
+    if whole is None or abs(whole.rate - trend.rate) >= _SKEW * whole.rate:
+        return trend
+    return replace(trend, reach=max(trend.reach, whole.reach), swing=max(trend.swing, whole.swing))
+
+
+def _rest_of(
+    scene: Scene, signal: Signal, pods: list[_PodSeries], whole: Trend, rest: float, headroom: float
+) -> list[Grower]:
+    """Who owns `rest` of the node's trend, which no pod's own trend explains."""
+    shares, least = _share_out(scene, signal, pods, whole, rest), _SKEW * whole.rate
+    if any(scene.usage.pods.time - points[-1][0] > _OVERDUE_SECONDS for _, points, _ in pods):
+        left = rest - sum(share.rate for share in shares)
+        unknown = Grower(None, left, whole.start, whole.reach, whole.room, whole.swing, owner_unknown=True)
+        return [*shares, unknown] if left > least else shares
+    outside = find_trend(scene.samples.outside_points(signal), headroom, scene.policy.outer_horizon)
+    if outside is None or outside.rate <= least:
+        return shares
+    trend, rate = _borne_out(outside, whole), min(outside.rate, rest)
+    unknown_owner = any(len(points) < 2 or points[-2][0] < trend.start for _, points, _ in pods)
+    grower = Grower(
+        None, rate, trend.start, trend.reach, trend.room, trend.swing, owner_unknown=unknown_owner
+    )
+    return [grower, *_share_out(scene, signal, pods, whole, rest - rate)] if rest - rate > least else [grower]
 
 
 def _share_out(
-    scene: Scene, signal: Signal, pods: list[tuple[Pod, list[Point], Peak | None]], whole: Trend, rest: float
+    scene: Scene, signal: Signal, pods: list[_PodSeries], whole: Trend, rest: float
 ) -> list[Grower]:
     """Divides `rest` of the node's trend among the pods that rose in its second half."""
     middle, shares = (whole.start + scene.usage.pods.time) / 2, []

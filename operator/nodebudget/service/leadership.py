@@ -4,10 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-import msgspec
-
-from nodebudget.api.convert import stored_state
-from nodebudget.api.types import NodeBudget
+from nodebudget.api.stored import stored_history
 from nodebudget.cluster.server.client import BUDGETS, Client
 from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.cluster.server.lease import Lease
@@ -84,9 +81,8 @@ class Leadership:
             beat()
             for item in page.items:
                 try:
-                    budget = msgspec.json.decode(item, type=NodeBudget)
-                    self._ledger.restore(budget.metadata.name, stored_state(budget))
-                except (ValueError, KeyError) as error:
+                    self._ledger.restore(*stored_history(item))
+                except ValueError as error:
                     log.debug("A NodeBudget has no usable status, and will be written anew: %s", error)
         self._has_history = True
 
