@@ -13,7 +13,7 @@ from nodebudget.cli import terminal
 from nodebudget.cli.explain import page as explain_page
 from nodebudget.cli.explain.choice import with_operator
 from nodebudget.cluster.files.recording import Recording
-from nodebudget.cluster.replay import Replay, replay
+from nodebudget.cluster.replay import Replay
 from tests.commands.dumps import listed, node, pod, save
 
 
@@ -64,7 +64,9 @@ def test_an_unexplained_node_without_usage_says_so(run, tmp_path):
 
 @pytest.mark.parametrize("name", ["memory-hard", "disk"])
 def test_real_recordings_are_drawn_within_100_columns(recordings, capsys, name):
-    for number, moment in enumerate(list(replay(Recording([str(recordings / f"{name}.jsonl.gz")])))[::8]):
+    for number, moment in enumerate(
+        list(map(Replay().advance, Recording([str(recordings / f"{name}.jsonl.gz")])))[::8]
+    ):
         assessment = moment.assessments["lab-node"]
         explain_page.print_page(to_nodebudget(assessment), assessment.node, "", everything=number % 2 == 0)
     pages = capsys.readouterr().out
@@ -115,7 +117,7 @@ def views(recordings):
     recording.stop_at(recording.start + 120)
     last = list(recording)[-1]
     moments = (
-        list(replay(recording))[-1],
+        list(map(Replay().advance, recording))[-1],
         Replay().advance(last),
         Replay().advance(replace(last, kubelets={})),
     )

@@ -7,7 +7,7 @@ import pytest
 from lab import objects
 from lab.objects import CONFIGZ, GI
 from nodebudget.cluster.files.recording import Recording
-from nodebudget.cluster.replay import replay
+from nodebudget.cluster.replay import Replay
 from tests.commands.dumps import REQUESTED, TIME, listed, nodes, pods, requested, rows, save, statuses, whole
 
 WITHOUT_CART = {"a": "512Mi", "b": "6656Mi"}
@@ -122,7 +122,7 @@ def test_a_malformed_pod_harms_its_own_node_only(run, tmp_path):
 
 def test_replay_yields_every_frame_and_ends_with_the_kubelets_victims(recordings):
     recording = Recording([str(recordings / "memory-hard.jsonl.gz")])
-    moments = list(replay(recording))
+    moments = list(map(Replay().advance, recording))
     outcome = json.loads((recordings / "memory-hard.outcome.json").read_text())
     assert len({moment.time for moment in moments}) == len(recording) > 50
     evicted = [each.name for moment in moments for each in moment.assessments["lab-node"].new_evictions]

@@ -1,6 +1,5 @@
 """Feeds frames to a ledger, as the operator feeds it watches and polls."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from time import time
 from typing import NamedTuple
@@ -22,11 +21,6 @@ _NO_PODS = "the input lists no pods"
 class Moment(NamedTuple):
     time: float
     assessments: dict[str, Assessment]  # by node, in order of name
-
-
-def replay(frames: Iterable[Frame], policy: Policy | None = None) -> Iterator[Moment]:
-    """The assessments after each frame."""
-    return map(Replay(policy).advance, frames)
 
 
 class Replay:

@@ -28,7 +28,9 @@ def _steps(budget: NodeBudget, node: Node, everything: bool) -> Iterator[Text]:
         pods_by_fix.setdefault(pod.fix, []).append(pod)
     for fix, pods in pods_by_fix.items():
         yield Text.assemble(Text(", ").join(map(pod_name, pods)), f": {fix}.")
-    if status.risk in ("High", "Evicting") and not node.cordoned:
+    if status.risk == "Evicting" and status.signals and all(each.risk == "Low" for each in status.signals):
+        yield Text("Every signal has recovered. See to the last victims, or it may happen again.")
+    elif status.risk in ("High", "Evicting") and not node.cordoned:
         command = f"kubectl cordon {shlex.quote(budget.metadata.name)}"
         yield Text.assemble("Keep new pods away meanwhile: ", (command, "bold"))
     elif status.risk not in ("Low", "Unknown") and status.signal and not pods_by_fix:
