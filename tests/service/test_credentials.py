@@ -84,6 +84,57 @@ async def test_a_plugin_is_run_again_when_its_token_is_refused(plane, tmp_path, 
         assert json.loads(await client.request("GET", NODES))["kind"] == "NodeList"
 
 
+def test_an_empty_file_among_several_is_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "empty").touch()
+    files = tmp_path / "empty", tmp_path / "absent", kubeconfig(tmp_path / "config", {"token": SECRET})
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(map(str, files)))
+    assert Credentials().server == "https://one.invalid"
+
+
+@pytest.mark.parametrize("server", ["", "one.invalid:6443", f"https://me:{SECRET}@one.invalid"])
+def test_a_server_that_is_no_plain_url_is_refused_and_not_quoted(tmp_path, server):
+    with pytest.raises(ClusterError, match="must be https://") as raised:
+        Credentials(kubeconfig(tmp_path / "config", {"token": "mine"}, server=server))
+    assert SECRET not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "proxy"),
+    [
+        ({"server": "https://one.invalid"}, "http://variable.invalid"),
+        ({"server": "https://api.inside.invalid:6443"}, None),
+        ({"server": "https://192.0.2.7"}, None),
+        ({"server": "https://127.0.0.1:6443"}, None),
+        ({"server": "https://192.0.2.7", "proxy-url": "http://file.invalid"}, "http://file.invalid"),
+    ],
+)
+def test_a_proxy_is_chosen_as_kubectl_chooses_it(tmp_path, monkeypatch, cluster, proxy):
+    monkeypatch.setenv("https_proxy", "http://variable.invalid")
+    monkeypatch.setenv("no_proxy", ".inside.invalid,192.0.2.0/24")
+    assert Credentials(kubeconfig(tmp_path / "config", {"token": SECRET}, **cluster)).proxy == proxy
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (["no-such-plugin"], "plugin 'no-such-plugin' is not installed"),
+        (["sh", "-c", f"echo {SECRET} >&2; exit 1"], "plugin failed"),
+        (["echo", SECRET], "plugin failed"),
+    ],
+)
+def test_a_failing_plugin_is_named_and_not_quoted(tmp_path, caplog, command, words):
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": command[0], "args": command[1:]}
+    with pytest.raises(ClusterError, match=words) as raised:
+        Credentials(kubeconfig(tmp_path / "config", {"exec": plugin}))
+    assert SECRET not in str(raised.value) + caplog.text
+
+
+async def test_a_user_with_no_credentials_is_not_told_to_grant_a_permission(plane, tmp_path):
+    async with Client(lab_kubeconfig(plane, tmp_path / "config", {})) as client:
+        with pytest.raises(ClusterError, match="has no credentials"):
+            await client.request("GET", NODES)
+
+
 async def test_an_untrusted_api_server_is_refused(plane, tmp_path):
     async with Client(kubeconfig(tmp_path / "config", {"token": SECRET}, server=plane.server)) as client:
         with pytest.raises(ClusterError, match="certificate failed verification"):

@@ -139,6 +139,8 @@ async def refusal(reply: ClientResponse) -> ClusterError:
         said = msgspec.json.decode(await reply.content.read(1 << 16), type=Status).message[:400]
     if status == 401:
         message = "the API server refused the credentials: log in again, or check --kubeconfig and --context"
+    elif status == 403 and '"system:anonymous"' in said:
+        message = "the kubeconfig's context has no credentials: log in, or check --kubeconfig and --context"
     elif status == 403:
         message = f"{said or f'{path} is forbidden'}: grant that permission"
     elif status == 404 and BUDGETS in path:

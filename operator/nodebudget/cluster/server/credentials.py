@@ -1,22 +1,19 @@
-"""The only module that knows where credentials come from: a kubeconfig, or the pod's service account."""
+"""What a request to the API server needs, kept current: its address, the TLS context and the token."""
 
 import asyncio
-import logging
-import os
 import ssl
 from pathlib import Path
 from time import monotonic
 
-import yaml
 from kubernetes import config
 from kubernetes.client import Configuration
 
 from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.kubeconfig import Kubeconfig, plugin_checked
+from nodebudget.cluster.server.setback import Setback
 
 REFRESH_SECONDS = 30
 RELOAD_SECONDS = 2
-
-log = logging.getLogger(__name__)
 
 
 def trusting(ca_file: str | Path | None, *, verify: bool) -> ssl.SSLContext:
@@ -35,10 +32,9 @@ class Credentials:
     """Raises ClusterError when there are none. Tokens are renewed as they expire or are rotated."""
 
     def __init__(self, kubeconfig: str | Path | None = None, context: str | None = None) -> None:
-        self._files = _kubeconfig_files(kubeconfig, context)
-        self._context = context
-        self._settings = self._load()
-        self._lock = asyncio.Lock()
+        self._kubeconfig = Kubeconfig(kubeconfig, context)
+        self._settings = self._kubeconfig.load()
+        self._lock, self._renewal = asyncio.Lock(), Setback("renew the credentials")
         self._loaded = self._refreshed = monotonic()
         self.server: str = self._settings.host
         self.server_name: str | None = self._settings.tls_server_name
@@ -67,13 +63,17 @@ class Credentials:
                 return
             self._refreshed = monotonic()
             try:
-                settings = await asyncio.to_thread(self._load) if reload else self._settings
-                # The loader's hook may run a plugin, which must not hold up the event loop.
-                await asyncio.to_thread(settings.auth_settings)
+                # Either may run a plugin, which must not hold up the event loop.
+                if reload:
+                    settings = await asyncio.to_thread(self._kubeconfig.load)
+                else:
+                    settings = await asyncio.to_thread(_with_fresh_token, self._settings)
                 if settings.host == self.server:  # never send another cluster's token to this one
                     self._adopt(settings)
-            except (ClusterError, config.ConfigException, OSError):
-                log.debug("The credentials could not be read again; keeping the old ones")
+            except ClusterError as error:
+                self._renewal.report(error)
+            except (config.ConfigException, OSError):
+                self._renewal.report(ClusterError("the token or certificate file cannot be read"))
             if reload:
                 self._loaded = monotonic()
 
@@ -83,46 +83,9 @@ class Credentials:
         self._settings = settings
         self._header: str | None = next(map(str.strip, settings.api_key.values()), None)
 
-    def _load(self) -> Configuration:
-        settings = Configuration()
-        source = os.pathsep.join(map(str, self._files))
-        try:
-            if self._files:
-                self._context = self._context or _current_context(self._files)
-                config.load_kube_config(source, self._context, settings)  # type: ignore[no-untyped-call]
-            else:
-                config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
-        except Exception as error:  # The loader raises whatever a malformed file makes it trip over.
-            raise ClusterError(_explain(source, self._context, error)) from None
-        return settings
 
-
-def _kubeconfig_files(kubeconfig: str | Path | None, context: str | None) -> list[Path]:
-    """As kubectl finds them. None at all stands for the pod's service account."""
-    named = str(kubeconfig or os.environ.get("KUBECONFIG", ""))
-    paths = (named or "~/.kube/config").split(os.pathsep)
-    # Path.expanduser raises for a user who has no home, as in the image.
-    files = [file for path in paths if (file := Path(os.path.expanduser(path))).is_file()]  # noqa: PTH111
-    if files or (not named and not context and "KUBERNETES_SERVICE_HOST" in os.environ):
-        return files
-    raise ClusterError(f"no kubeconfig at {named or '~/.kube/config'}: pass --kubeconfig or set KUBECONFIG")
-
-
-def _current_context(files: list[Path]) -> str | None:
-    """kubectl takes the first file's, where the loader would take the last one's."""
-    named = ((yaml.safe_load(file.read_bytes()) or {}).get("current-context") for file in files)
-    return next(filter(None, named), None)
-
-
-def _explain(source: str, context: str | None, error: Exception) -> str:
-    """The loader's own messages can quote a user's entry, token and all, so they are never shown."""
-    if not source:
-        return "the pod has no service account token: set automountServiceAccountToken, or pass --kubeconfig"
-    if isinstance(error, OSError):
-        return f"cannot read {error.filename or source}: {error.strerror}"
-    if str(error).startswith("File does not exist: "):
-        return f"the kubeconfig {source} names a missing file: {str(error).partition(': ')[2]}"
-    if isinstance(error, config.ConfigException) and "context" in str(error):
-        wanted = f"no usable context {context!r}" if context else "no current context"
-        return f"the kubeconfig {source} has {wanted}: pass --context (see kubectl config get-contexts)"
-    return f"{source} is not a valid kubeconfig: check it with kubectl config view"
+def _with_fresh_token(settings: Configuration) -> Configuration:
+    """The loader's hook reads a rotated token, or runs a plugin whose token is about to expire."""
+    with plugin_checked():
+        settings.auth_settings()
+    return settings
