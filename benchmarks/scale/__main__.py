@@ -3,6 +3,7 @@
 import gc
 import resource
 import sys
+from asyncio.sslproto import SSLProtocol
 from contextlib import ExitStack
 from pathlib import Path
 from time import strftime, time
@@ -35,6 +36,7 @@ def main(
         sys.exit("The benchmark needs its own network namespace: run it with `make benchmark`.")
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    SSLProtocol.max_size = 16 << 10  # At asyncio's 256 KiB a connection, the kubelets would hold gigabytes.
     with control_plane() as plane, Kubelets(plane.ca) as kubelets:
         announce(f"Loading {nodes:,} nodes and {nodes * pods:,} pods")
         plane.ensure_crds()

@@ -46,7 +46,7 @@ class BudgetWatch:
 
 def _watch(client: Client) -> urllib3.BaseHTTPResponse | None:
     with suppress(ApiError):
-        return client.open(f"{BUDGETS}?watch=1&timeoutSeconds=86400")
+        return client.open(f"{BUDGETS}?watch=1&resourceVersion=0&timeoutSeconds=86400")
     return None
 
 
