@@ -3,11 +3,11 @@
 import pytest
 
 from lab import objects
-from lab.client import BUDGETS
+from lab.client import BUDGETS, NODES
 from nodebudget.cluster.server.client import Client
 from nodebudget.cluster.server.store import Store
 from nodebudget.publish import write_queue
-from nodebudget.publish.existing import Existing
+from nodebudget.publish.existing import Existing, Stamp
 from nodebudget.publish.write_queue import Urgency, WriteQueue
 from tests.faults.proxy import FaultProxy
 from tests.service.cluster import DIRECT, add_node, add_polled_node, set_usage, wait_for
@@ -45,10 +45,10 @@ def test_only_a_rise_overtakes_a_write_that_has_waited_long(queue_at):
 
 def test_a_late_word_of_an_older_version_changes_nothing():
     existing = Existing()
-    existing.put("a", "new", "100")
-    existing.put("a", "old", "99")
+    existing.put("a", Stamp("new", "100", 0))
+    existing.put("a", Stamp("old", "99", 0))
     existing.remove("old")
-    assert existing.get("a") == ("new", "100")
+    assert existing.get("a").uid == "new"
 
 
 def test_a_rise_overtakes_the_first_writes_within_the_rate_cap(plane, kubelets, start_operator):
@@ -64,6 +64,31 @@ def test_a_rise_overtakes_the_first_writes_within_the_rate_cap(plane, kubelets, 
         writes = proxy.writes(BUDGETS)
     # The token is asked for before any write, so that a slow arrival of the first cannot shorten the span.
     assert len(writes) - 1 <= 4 * (writes[-1].time - proxy.writes()[0].time)
+
+
+def test_after_a_restart_metadata_is_written_only_where_it_is_wrong(plane, start_operator):
+    def label(name, zone):
+        plane.client.patch(f"{NODES}/{name}", {"metadata": {"labels": {"topology.kubernetes.io/zone": zone}}})
+
+    def in_zone(zone):
+        return plane.client.items(f"{BUDGETS}?labelSelector=topology.kubernetes.io/zone={zone}")
+
+    add_node(plane, "same")
+    add_node(plane, "moved")
+    with start_operator() as operator:
+        wait_for(operator, plane, "same")
+        wait_for(operator, plane, "moved")
+        label("moved", "east")
+        operator.until(lambda: in_zone("east"), "the label was copied without waiting for a refresh")
+    label("moved", "west")
+    with FaultProxy(plane) as proxy:
+        operator = start_operator(kubeconfig=proxy.kubeconfig)
+        operator.until(
+            lambda: (operator.metric("nodebudget_writes_total", result="ok") or 0) >= 3, "3 writes"
+        )
+        written = sorted(each.path.removeprefix(BUDGETS) for each in proxy.writes(BUDGETS))
+    assert written == ["/moved", "/moved/status", "/same/status"]
+    assert in_zone("west")
 
 
 async def test_a_write_from_an_older_version_or_without_the_lease_does_not_land(plane, start_operator):

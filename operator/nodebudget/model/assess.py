@@ -68,6 +68,7 @@ def assess(
         gap=gap(snapshot),
         usage=usage,
         usage_problem=snapshot.usage_problem,
+        config_problem=snapshot.config_problem,
         faults=snapshot.faults,
         settings=snapshot.settings,
         budgets=budget,

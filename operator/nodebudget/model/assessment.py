@@ -43,6 +43,7 @@ class Assessment(Struct, frozen=True, kw_only=True, gc=False):
     gap: str  # why the node cannot be called Low
     usage: Usage | None
     usage_problem: str
+    config_problem: str
     faults: tuple[str, ...]
     settings: Settings
     budgets: dict[str, Budget]
@@ -90,7 +91,7 @@ class Assessment(Struct, frozen=True, kw_only=True, gc=False):
     def essence(self) -> Hashable:
         """What is worth a write when it changes. Usage alone is not."""
         return (
-            (self.node.uid, self.node.pool, self.node.instance_type, self.node.ready),
+            (self.node.uid, frozenset(self.node.labels.items()), self.node.ready),
             (self.risk, self.basis, self.gap, self.settings.source, self.eviction_time is None),
             (self.level.signal, self.victims[0].candidate.pod.uid) if self.victims else None,
             frozenset(risk.pod.uid for risk in self.limit_risks),

@@ -1,12 +1,18 @@
-"""The UID and version of each NodeBudget: enough to notice an edit, a deletion or an orphan."""
+"""What is kept of each stored NodeBudget: enough to notice an edit, a deletion or an orphan."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 
 class Stamp(NamedTuple):
     uid: str
     version: str
+    identity: int
+
+
+def identity_of(labels: Mapping[str, str], owner_uids: Iterable[str]) -> int:
+    """A hash of the metadata that the operator sets."""
+    return hash((frozenset(labels.items()), *owner_uids))
 
 
 class Existing:
@@ -26,12 +32,12 @@ class Existing:
     def uids(self) -> Collection[str]:
         return self._names.keys()
 
-    def put(self, name: str, uid: str, version: str) -> None:
+    def put(self, name: str, stamp: Stamp) -> None:
         if known := self._stamps.get(name):
-            if (len(version), version) <= (len(known.version), known.version):  # whole numbers, as text
+            if _age_order(stamp) <= _age_order(known):
                 return
             del self._names[known.uid]
-        self._stamps[name], self._names[uid] = Stamp(uid, version), name
+        self._stamps[name], self._names[stamp.uid] = stamp, name
         if self.on_change:
             self.on_change(name)
 
@@ -40,3 +46,8 @@ class Existing:
             del self._stamps[name]
             if self.on_change:
                 self.on_change(name)
+
+
+def _age_order(stamp: Stamp) -> tuple[int, str]:
+    """Versions are whole numbers, as text."""
+    return len(stamp.version), stamp.version

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 
-import msgspec
-
 from nodebudget.api.convert import to_nodebudget
 from nodebudget.model.assessment import Assessment
 from nodebudget.model.risk import Risk
-from nodebudget.publish.existing import Existing
+from nodebudget.publish.existing import Existing, Stamp, identity_of
 from nodebudget.publish.store import Outcome, Store
 from nodebudget.publish.write_queue import Urgency, WriteQueue
 
@@ -27,10 +25,10 @@ _NEVER = float("inf")
 class _Progress:
     """What was last written for a node, and its place in line if more is due."""
 
-    identity: int | None = None  # a hash of the owner and the labels
+    identity: int | None = None
     version: str = ""
-    essence: int | None = None  # likewise
-    written_at: float = -_NEVER
+    essence: int | None = None  # a hash of the assessment's
+    written_at: float = float("-inf")
     place: float = _NEVER
     busy: bool = False
     retry_seconds: float = 0
@@ -133,9 +131,12 @@ class Writer:
     async def _write(self, name: str, progress: _Progress, assessment: Assessment) -> bool:
         """The status needs an object to go into, so a new NodeBudget takes two steps."""
         budget, stamp = to_nodebudget(assessment), self._existing.get(name)
-        identity = hash(msgspec.json.encode(budget.metadata))
-        whole = stamp is not None and identity == progress.identity
-        if stamp and whole:
+        identity = identity_of(
+            budget.metadata.labels, (each.uid for each in budget.metadata.owner_references)
+        )
+        # The stored one differs for good once someone else has added a label.
+        metadata_right = stamp is not None and identity in (stamp.identity, progress.identity)
+        if stamp and metadata_right:
             progress.essence, progress.written_at = hash(assessment.essence), monotonic()
             outcome = await self._store.replace_status(name, stamp.version, budget.status)
         else:
@@ -145,9 +146,9 @@ class Writer:
             if written == "conflict" and stamp:
                 self._existing.remove(stamp.uid)
             return False
-        self._existing.put(name, written.uid, written.resource_version)
+        self._existing.put(name, Stamp(written.uid, written.resource_version, identity))
         progress.identity, progress.version = identity, written.resource_version
-        return whole
+        return metadata_right
 
     def _counted(self, progress: _Progress, outcome: Outcome) -> Outcome:
         self._count(not isinstance(outcome, str))

@@ -8,7 +8,7 @@ import kopf
 from nodebudget.cluster.server.client import CONNECT_SECONDS, EVICTED_EVENTS
 from nodebudget.cluster.server.pager import PAGE_SIZE
 from nodebudget.ledger.ledger import Ledger
-from nodebudget.publish.existing import Existing
+from nodebudget.publish.existing import Existing, Stamp, identity_of
 
 
 def registry(
@@ -40,7 +40,9 @@ def registry(
         if event["type"] == "DELETED":
             budgets.remove(metadata["uid"])
         else:
-            budgets.put(metadata["name"], metadata["uid"], metadata["resourceVersion"])
+            owners = [each["uid"] for each in metadata.get("ownerReferences", ())]
+            identity = identity_of(metadata.get("labels", {}), owners)
+            budgets.put(metadata["name"], Stamp(metadata["uid"], metadata["resourceVersion"], identity))
 
     return handlers
 
