@@ -4,16 +4,25 @@ import pytest
 import trustme
 from aiohttp import web
 
-from lab import accounts
+from lab import accounts, objects
 from tests.service.cluster import (
     DIRECT,
     KUBELET_ACCOUNT,
     OPERATOR_RULES,
     add_polled_node,
     assert_matches_report,
+    log_records,
     rule,
     wait_for,
 )
+
+
+async def refuse_configz(request):
+    return web.Response(status=403) if request.path == "/configz" else None
+
+
+def usage_message(status):
+    return next(each.get("message", "") for each in status["conditions"] if each["type"] == "UsageAvailable")
 
 
 def test_direct_sends_only_the_kubelet_accounts_token(plane, kubelets, start_operator):
@@ -50,14 +59,28 @@ def test_a_missing_kubelet_account_is_named(plane, kubelets, start_operator):
 
 
 def test_usage_without_settings_is_not_called_low(plane, kubelets, start_operator):
-    async def refuse_configz(request):
-        return web.Response(status=403) if request.path == "/configz" else None
-
     kubelet, _ = add_polled_node(plane, kubelets, "a")
     kubelet.hook = refuse_configz
-    status = wait_for(start_operator(*DIRECT), plane, "a", basis="Kubelet")
+    operator = start_operator(*DIRECT)
+    status = wait_for(operator, plane, "a", basis="Kubelet")
     assert status["risk"] == "Unknown"
     assert "nodes/configz" in status["message"]
+
+    kubelet.hook = None
+    assert usage_message(wait_for(operator, plane, "a", risk="Low")) == ""
+    assert len(log_records(operator, "nodes/configz")) == 1
+
+
+def test_refused_settings_are_named_where_a_model_stands_in(plane, kubelets, start_operator):
+    kubelet, node = kubelets.add("a"), objects.node("a")
+    kubelet.hook = refuse_configz
+    # What a kubelet leaves with its default settings.
+    node["status"]["allocatable"] |= {"cpu": "4", "memory": "8092Mi", "ephemeral-storage": "96636764000"}
+    accounts.grant(plane, KUBELET_ACCOUNT, accounts.KUBELET_READER)
+    plane.client.create(kubelet.advertised_by(node))
+    status = wait_for(start_operator(*DIRECT), plane, "a", basis="Kubelet")
+    assert status["reservation"]["source"] == "Model"
+    assert "nodes/configz" in usage_message(status)
 
 
 def test_proxy_names_its_permission_and_recovers_with_it(isolated, plane, kubelets, start_operator):
@@ -67,6 +90,7 @@ def test_proxy_names_its_permission_and_recovers_with_it(isolated, plane, kubele
     kubeconfig = accounts.kubeconfig_of(plane, account)
     operator = start_operator("--kubelet-access=proxy", "--poll-interval=1s", kubeconfig=kubeconfig)
     assert "nodes/proxy" in wait_for(operator, plane, "a", basis="Requests")["message"]
+    assert len(log_records(operator, "nodes/proxy")) == 1
 
     accounts.grant(plane, account, [*OPERATOR_RULES, rule("", "nodes/proxy", "get")])
     wait_for(operator, plane, "a", risk="Low", basis="Kubelet")

@@ -125,7 +125,7 @@ def _conditions(assessment: Assessment, sentence: str) -> list[types.StatusCondi
         "Assessed": "; ".join(assessment.faults[:3]),
         "EvictionRisk": sentence,
         "Overcommitted": f"requests exceed allocatable for {', '.join(over)}" if over else limits,
-        "UsageAvailable": assessment.usage_problem,
+        "UsageAvailable": assessment.usage_problem or assessment.config_problem,
     }
     return [
         types.StatusCondition(

@@ -14,7 +14,7 @@ from nodebudget.model.objects import Time, Wire
 from nodebudget.model.risk import Policy
 
 _NO_SUMMARY = "the input has no kubelet summary; nodebudget record saves one"
-_NO_CONFIG = "the input has no /configz, and no provider's model fits"
+_NO_CONFIG = "the input has no /configz"
 _NO_PODS = "the input lists no pods"
 
 

@@ -26,7 +26,7 @@ class Kubelet:
     findings: tuple[Finding, ...] = ()
     problem: str = _NOT_READ
     config: KubeletConfig | None = None
-    config_problem: str = "the kubelet's /configz has not been read, and no provider's model fits"
+    config_problem: str = "the kubelet's /configz has not been read"
 
 
 @dataclass(slots=True)
@@ -51,6 +51,7 @@ class Entry:
         if self.node and config != self.kubelet.config:
             self.settings = settings_of(self.node, config)
             self.kubelet.config = config
+        self.kubelet.config_problem = ""
 
     def set_summary(self, summary: Summary, now: float, interval: float) -> None:
         if self.node:

@@ -12,7 +12,7 @@ from yarl import URL
 
 from nodebudget.cluster.server.client import BUDGETS, METADATA, METADATA_LIST, Client
 from nodebudget.cluster.server.errors import ClusterError
-from nodebudget.cluster.server.setback import Setback
+from nodebudget.cluster.server.setback import SETTLED_SECONDS, Setback
 from nodebudget.cluster.watches.feed import Feed
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.publish.existing import Existing
@@ -35,21 +35,18 @@ class KopfWatches:
         self._client, self._ledger, self._budgets = client, ledger, budgets
         self._feeds = {URL(client.server + feed.path).path: feed for feed in feeds}
         self._watchers: set[asyncio.Task[Any]] = set()
+        self.setback = Setback("keep Kopf's watches running")
 
     async def run(self, beat: Beat, claim_signals: Callable[[], None]) -> None:
-        setback = Setback("keep Kopf's watches running")
         while True:
-            await setback.wait()
+            await self.setback.wait()
             beat()
-            began = monotonic()
             try:
                 # Kopf would leave out, without a word, a kind that is not served when it starts.
                 await self._client.request("GET", BUDGETS, {"limit": "1"}, accept=METADATA_LIST)
                 await self._run_once(beat, claim_signals)
             except ClusterError as error:
-                if monotonic() - began > ABANDONED_SECONDS:
-                    setback.succeeded()
-                setback.failed(error)
+                self.setback.failed(error)
 
     async def _run_once(self, beat: Beat, claim_signals: Callable[[], None]) -> None:
         async with self._client.new_session(self._route, replies=_Reply) as session:
@@ -74,6 +71,8 @@ class KopfWatches:
         began = monotonic()
         while not (ended := (await asyncio.wait(tasks, timeout=5, return_when="FIRST_COMPLETED"))[0]):
             beat()
+            if monotonic() - began > SETTLED_SECONDS:
+                self.setback.succeeded()
             for feed in self._feeds.values():
                 if min(monotonic() - began, feed.idle_seconds) > ABANDONED_SECONDS:
                     raise ClusterError(f"it stopped asking for {feed.kind}")

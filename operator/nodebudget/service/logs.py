@@ -27,9 +27,7 @@ def start_logging(level: str) -> None:
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("nodebudget").setLevel(level.upper())
-    logging.getLogger("kopf").setLevel(
-        logging.CRITICAL
-    )  # It repeats each failure, which is logged once here.
+    logging.getLogger("kopf").setLevel(logging.CRITICAL)  # It repeats failures that are logged once here.
     logging.getLogger("kopf.objects").setLevel(logging.ERROR)  # a handler that raised
     logging.getLogger("aiohttp.server").setLevel(logging.CRITICAL)  # It quotes a scraper's bad headers.
 

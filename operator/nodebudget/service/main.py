@@ -86,7 +86,7 @@ async def _operate(settings: Settings, claim_signals: Callable[[], None]) -> Non
         own.synced.set_function(lambda: mirror.synced)
         endpoints = Endpoints(own, metrics, leadership.exporting, mirror, health)
         await enter(endpoints.serving(settings.host, settings.port))
-        await check_access(client)
+        await check_access(client, mirror.starting)
         await enter(health.running(mirror.tasks(claim_signals)))
         if lease:
             stack.push_async_callback(lease.release)

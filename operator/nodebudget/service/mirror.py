@@ -7,6 +7,7 @@ from functools import partial
 from time import monotonic, time
 
 from nodebudget.cluster.server.client import BUDGETS, EVENTS, NODES, PODS, Client
+from nodebudget.cluster.server.setback import Setback
 from nodebudget.cluster.watches.feed import Feed
 from nodebudget.cluster.watches.reflector import PodReflector
 from nodebudget.cluster.watches.sweep import Sweep
@@ -31,6 +32,7 @@ class Mirror:
         self._node_sweep = Sweep(client, self._nodes, ledger.node_uids, ledger.remove_node)
         self._budget_sweep = Sweep(client, stored, budgets.uids, budgets.remove)
         self._live_at = float("-inf")
+        self.starting = Setback("start watching")
 
     def tasks(self, claim_signals: Callable[[], None]) -> dict[str, Task]:
         return {
@@ -60,7 +62,10 @@ class Mirror:
     @property
     def trouble(self) -> str:
         """Why it is not synced."""
-        causes = (feed.setback.cause for feed in (self._pods, self._nodes))
+        feeds = self._pods, self._nodes, self._events
+        causes = (
+            each.cause for each in (self.starting, *(feed.setback for feed in feeds), self._kopf.setback)
+        )
         return next(filter(None, causes), "Pods and nodes are being listed")
 
     async def _reflect_pods(self, beat: Beat) -> None:

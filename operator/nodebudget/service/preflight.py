@@ -5,8 +5,7 @@ from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.cluster.server.setback import Setback
 
 
-async def check_access(client: Client) -> None:
-    setback = Setback("start yet")
+async def check_access(client: Client, setback: Setback) -> None:
     waited = False
     while True:
         await setback.wait()
@@ -20,4 +19,5 @@ async def check_access(client: Client) -> None:
             waited = True
             setback.failed(error)
         else:
+            setback.succeeded()
             return

@@ -8,16 +8,17 @@ from time import monotonic, time
 
 from nodebudget.cluster.kubelets.reader import KubeletReader
 from nodebudget.cluster.server.errors import ClusterError
+from nodebudget.cluster.server.setback import Setback
 from nodebudget.ledger.ledger import Ledger
 from nodebudget.model.node import Node
 
 CLOSE_SECONDS = 10  # the kubelet's own statistics are no fresher
 STRETCHED_SECONDS = 60
 STEADY_RATE = 50  # polls a second, past which calm nodes stretch their interval
-FIRST_RATE = 100
-MOST_RATE = 250
+FIRST_RATE = 100  # polls a second, of nodes not yet polled
+MOST_RATE = 250  # polls a second, in all
 CONFIG_SECONDS = 600
-CONFIG_RETRY_SECONDS = 60
+CONFIG_RETRY_POLLS = 4
 TICK_SECONDS = 0.1
 
 
@@ -30,7 +31,7 @@ class _Target:
     busy: bool = False
     tried: bool = False
     config_due: float = 0
-    config_for: int = 0
+    config_for: int = 0  # a hash of what a restart of the kubelet would change
 
 
 class Poller:
@@ -41,6 +42,8 @@ class Poller:
         self._targets: dict[str, _Target] = {}
         self._due: list[tuple[float, str]] = []
         self._last_first = 0.0
+        self._usage_failures = Setback("read the usage of every node")
+        self._config_failures = Setback("read the settings of every kubelet")
 
     def track(self, node: Node, closely: bool) -> bool:
         """`closely` is for a node at risk. Says whether the node's first poll is over."""
@@ -102,6 +105,7 @@ class Poller:
         except Exception as error:  # Whatever one kubelet's figures trip over costs that node alone.
             if isinstance(error, ClusterError):
                 target.config_due = 0  # It may be restarting with other settings.
+                self._usage_failures.report(error, node.name)
             if self._node_of(node.name, target):
                 self._ledger.put_failure(node.name, str(error))
             self._count(False)
@@ -116,7 +120,8 @@ class Poller:
             if self._node_of(node.name, target):
                 self._ledger.put_config(node.name, config)
         except (ClusterError, ValueError) as error:
-            if not isinstance(error, ClusterError) or error.transient:
-                target.config_due = monotonic() + min(CONFIG_RETRY_SECONDS, 4 * self._interval)
+            target.config_due = monotonic() + CONFIG_RETRY_POLLS * self._interval_of(target)
+            if isinstance(error, ClusterError):
+                self._config_failures.report(error, node.name)
             if self._node_of(node.name, target):
                 self._ledger.put_config_failure(node.name, str(error))

@@ -1,6 +1,7 @@
 """Failures as one line that is safe to show: an HTTP library's own errors can quote request headers."""
 
 import os
+import re
 import ssl
 
 import aiohttp
@@ -15,6 +16,12 @@ class ClusterError(Exception):
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
+
+    @property
+    def kind(self) -> tuple[int, str]:
+        """The same for one cause, whichever object meets it: the status, and any permission that is lacking."""
+        permission = re.search(r'cannot \w+ resource "[^"]*"', str(self))
+        return self.status, permission[0] if permission else ""
 
     @property
     def transient(self) -> bool:

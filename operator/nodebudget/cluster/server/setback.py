@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from collections.abc import Hashable
 from time import monotonic
 
 from nodebudget.cluster.server.errors import ClusterError
@@ -10,6 +11,7 @@ from nodebudget.cluster.server.errors import ClusterError
 FIRST_SECONDS = 0.5
 MOST_SECONDS = 15.0
 REMEMBERED_SECONDS = 600
+SETTLED_SECONDS = 60  # A watch that has lasted this long counts as a success.
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +22,7 @@ class Setback:
     def __init__(self, activity: str, most_seconds: float = MOST_SECONDS) -> None:
         self._activity, self._most = activity, most_seconds
         self._delay = self._resume_at = 0.0
-        self._logged: dict[int, float] = {}
+        self._logged: dict[Hashable, float] = {}
         self._announced = False
         self.cause = ""
 
@@ -38,13 +40,13 @@ class Setback:
         self.pause(max(error.retry_after, self._delay / 2) + random.uniform(0, self._delay / 2))
         self.report(error)
 
-    def report(self, error: ClusterError) -> None:
-        """A cause is told by its status, and is news again once it has been absent for ten minutes."""
-        self.cause = f"Cannot {self._activity}: {error}"
-        if monotonic() - self._logged.get(error.status, float("-inf")) > REMEMBERED_SECONDS:
+    def report(self, error: ClusterError, example: str = "") -> None:
+        """A kind of error is news again once it has been absent for ten minutes."""
+        self.cause = f"Cannot {self._activity}: {example + ': ' if example else ''}{error}"
+        if monotonic() - self._logged.get(error.kind, float("-inf")) > REMEMBERED_SECONDS:
             self._announced = True
             log.warning(self.cause)
-        self._logged[error.status] = monotonic()
+        self._logged[error.kind] = monotonic()
 
     def pause(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, monotonic() + seconds)

@@ -10,12 +10,11 @@ import msgspec
 from nodebudget.cluster.server.client import BOUND_PODS, PODS, Client, Status
 from nodebudget.cluster.server.errors import ClusterError
 from nodebudget.cluster.server.pager import pages
-from nodebudget.cluster.server.setback import Setback
+from nodebudget.cluster.server.setback import SETTLED_SECONDS, Setback
 from nodebudget.cluster.watches.feed import Feed
 from nodebudget.ledger.ledger import Ledger
 
 MAX_LINE_BYTES = 8 << 20  # etcd stores 1.5 MiB at most
-SETTLED_SECONDS = 60
 
 
 class _Change(msgspec.Struct):
