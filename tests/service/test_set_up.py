@@ -9,7 +9,15 @@ import pytest
 from lab import accounts
 from lab.operator_process import NODEBUDGET
 from lab.process import free_port
-from tests.service.cluster import OPERATOR_RULES, READ_PODS, remove_crd
+from tests.service.cluster import (
+    OPERATOR_RULES,
+    READ_PODS,
+    WRITE_STATUS,
+    add_node,
+    log_records,
+    remove_crd,
+    rule,
+)
 
 
 def refusal(*flags, **variables):
@@ -28,6 +36,7 @@ def refusal(*flags, **variables):
         ("--listen=:70000", "HOST:PORT"),
         ("--lease=../secrets/x", "NAMESPACE/NAME"),
         ("--kubelet-access=direct", "--kubelet-service-account"),
+        ("--kubelet-service-account=a/../b", "NAMESPACE/NAME"),
         ("--write-rate=nan", "--write-rate"),
         ("--poll-interval=10ms", "at least 1s"),
     ],
@@ -38,6 +47,10 @@ def test_bad_flag(flag, words):
 
 def test_flags_have_variables():
     assert "--horizon" in refusal(NODEBUDGET_HORIZON="soon")
+
+
+def test_an_authority_that_would_be_ignored():
+    assert "only one" in refusal("--kubelet-ca-file=ca.pem", NODEBUDGET_KUBELET_INSECURE_TLS="true")
 
 
 def test_no_kubeconfig():
@@ -58,6 +71,22 @@ def test_missing_permission(plane):
     accounts.grant(plane, "nodebudget/no-pods", [rule for rule in OPERATOR_RULES if rule != READ_PODS])
     line = refusal(f"--kubeconfig={accounts.kubeconfig_of(plane, 'nodebudget/no-pods')}")
     assert 'cannot list resource "pods"' in line
+
+
+def test_each_missing_permission_to_write_is_logged_in_turn(plane, start_operator):
+    account, reading = "nodebudget/reader", rule("nodebudget.dev", "nodebudgets", "list watch")
+    accounts.grant(plane, account, [rule("", "pods nodes events", "list watch"), reading])
+    add_node(plane, "a")
+    operator = start_operator(kubeconfig=accounts.kubeconfig_of(plane, account))
+    operator.until(lambda: log_records(operator, 'cannot patch resource "nodebudgets"'), "the first")
+    accounts.grant(plane, account, [each for each in OPERATOR_RULES if each != WRITE_STATUS])
+    operator.until(lambda: log_records(operator, 'cannot patch resource "nodebudgets/status"'), "the second")
+
+
+def test_readiness_names_an_absent_api_server(plane, start_operator):
+    nobody = plane.kubeconfig_with(plane.token, f"https://127.0.0.1:{free_port()}")
+    operator = start_operator(kubeconfig=nobody)
+    operator.until(lambda: "connection refused" in operator.get("/readyz")[1], "it gave the cause")
 
 
 def test_missing_crd(plane):

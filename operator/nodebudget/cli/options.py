@@ -66,11 +66,17 @@ class Cluster(NamedTuple):
 
 
 def cluster_of(kubeconfig: str | None, context: str | None, kubelets: KubeletOptions) -> Cluster:
-    if kubelets.access is Access.DIRECT and not re.fullmatch(
-        r"[a-z0-9-]+/[a-z0-9.-]+", kubelets.service_account
-    ):
+    check_object_name("--kubelet-service-account", kubelets.service_account)
+    if kubelets.access is Access.DIRECT and not kubelets.service_account:
         raise Failure("--kubelet-access direct needs --kubelet-service-account NAMESPACE/NAME")
+    if kubelets.insecure_tls and kubelets.ca_file:
+        raise Failure("--kubelet-insecure-tls would ignore --kubelet-ca-file: set only one")
     return Cluster(kubeconfig, context, kubelets)
+
+
+def check_object_name(flag: str, name: str) -> None:
+    if name and not re.fullmatch(r"[a-z0-9][-a-z0-9]{0,62}/[a-z0-9][-.a-z0-9]{0,252}", name):
+        raise Failure(f"{flag}: {name!r} is not NAMESPACE/NAME")
 
 
 def selection_of(names: list[str] | None, selector: str = "") -> Selection:

@@ -8,12 +8,11 @@ from typing import Annotated, Any
 import typer
 
 from nodebudget.cli.errors import Failure
-from nodebudget.cli.options import seconds_of
+from nodebudget.cli.options import check_object_name, cluster_of, seconds_of
 from nodebudget.cluster.kubelets.access import Access, KubeletOptions
 from nodebudget.service.logs import start_logging
 from nodebudget.service.settings import Settings
 
-_OBJECT = re.compile(r"[a-z0-9][-a-z0-9]{0,62}/[a-z0-9][-.a-z0-9]{0,252}")
 _LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([-\w.]{0,253})):([0-9]{1,5})", re.ASCII)
 
 
@@ -34,7 +33,7 @@ def run(
         str, _flag("listen", "HOST:PORT", "Where /metrics, /healthz and /readyz are served.")
     ] = "127.0.0.1:8080",
     kubeconfig: Annotated[
-        Path | None, _flag("kubeconfig", "PATH", "If not $KUBECONFIG, ~/.kube/config or the pod's account.")
+        str | None, _flag("kubeconfig", "PATH", "If not $KUBECONFIG, ~/.kube/config or the pod's account.")
     ] = None,
     context: Annotated[str | None, _flag("context", "NAME", "The kubeconfig context to use.")] = None,
     access: Annotated[
@@ -74,19 +73,19 @@ def run(
     """
     if not 0.1 <= write_rate <= 10_000:
         raise Failure("--write-rate must be between 0.1 and 10000")
-    if access == Access.DIRECT and not account:
-        raise Failure("--kubelet-access direct needs --kubelet-service-account NAMESPACE/NAME")
+    check_object_name("--lease", lease)
+    cluster = cluster_of(kubeconfig, context, KubeletOptions(access, account, insecure_tls, ca_file))
     host, port = _address(listen)
     settings = Settings(
         host=host,
         port=port,
-        kubeconfig=kubeconfig,
-        context=context,
-        kubelets=KubeletOptions(access, _object("--kubelet-service-account", account), insecure_tls, ca_file),
+        kubeconfig=cluster.kubeconfig,
+        context=cluster.context,
+        kubelets=cluster.kubelets,
         horizon=seconds_of("--horizon", horizon, least=1),
         poll_interval=seconds_of("--poll-interval", poll_interval, least=1),
         write_rate=write_rate,
-        lease=_object("--lease", lease),
+        lease=lease,
     )
     start_logging(log_level)
 
@@ -104,9 +103,3 @@ def _address(listen: str) -> tuple[str, int]:
     if not match or not 0 < int(match[3]) < 65536:
         raise Failure(f"--listen: {listen!r} is not HOST:PORT, such as 127.0.0.1:8080, [::1]:8080 or :8080")
     return match[1] or match[2], int(match[3])
-
-
-def _object(flag: str, name: str) -> str:
-    if name and not _OBJECT.fullmatch(name):
-        raise Failure(f"{flag}: {name!r} is not NAMESPACE/NAME")
-    return name

@@ -1,7 +1,6 @@
 """What the flags of `nodebudget run` decide."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from nodebudget.cluster.kubelets.access import KubeletOptions
 
@@ -12,7 +11,7 @@ class Settings:
 
     host: str
     port: int
-    kubeconfig: Path | None
+    kubeconfig: str | None
     context: str | None
     kubelets: KubeletOptions
     horizon: float
