@@ -33,7 +33,7 @@ class OwnMetrics:
             f"{PREFIX}kubelet_polls", "Polls of kubelets, ok or error.", ["result"], registry=registry
         )
         self.writes = Counter(
-            f"{PREFIX}writes", "Writes of NodeBudgets, ok or error.", ["result"], registry=registry
+            f"{PREFIX}writes", "Writes of NodeBudgets and Events, ok or error.", ["result"], registry=registry
         )
         self.write_queue = Gauge(
             f"{PREFIX}write_queue_length", "NodeBudgets that wait to be written.", registry=registry
