@@ -40,6 +40,27 @@ def test_a_recreated_node_starts_with_no_history(plane, kubelets, start_operator
     assert wait_for(operator, plane, "a", risk="Low")["recentEvictions"] == []
 
 
+def test_the_last_evictions_of_a_deleted_node_are_counted_and_logged_once(plane, start_operator):
+    pods = early, sudden, late = add_node(plane, "a", "early", "sudden", "late")
+    operator = start_operator()
+
+    def counted():
+        return operator.metric("nodebudget_evictions_total", node="a", cause="memory")
+
+    evict(plane, early)
+    operator.until(lambda: counted() == 1, "the first was counted")
+    evict(plane, sudden)
+    remove_node(plane, "a")
+    operator.until(lambda: not operator.samples("nodebudget_node_info"), "the node had gone")
+    evict(plane, late)  # as if the other watches lagged
+    for pod in pods:
+        plane.client.delete(path_of(pod))
+    operator.until(lambda: counted() == 3, "all were counted")
+    logged = [each["eviction"]["name"] for each in log_records(operator) if "eviction" in each]
+    assert logged == ["early", "sudden", "late"]
+    assert not operator.samples("nodebudget_node_info")
+
+
 def test_a_pod_seen_before_its_node(plane, start_operator):
     operator = start_operator().ready()
     add_pod(plane, "early", "late")

@@ -2,10 +2,10 @@
 
 import random
 import signal
-from time import sleep
+from time import sleep, time
 
 from lab import objects
-from lab.client import path_of
+from lab.client import NODES, path_of
 from tests.service.cluster import (
     DIRECT,
     LEASE,
@@ -68,3 +68,28 @@ def test_a_clean_stop_hands_over_the_level_and_the_record(plane, kubelets, start
     status = plane.client.status_of("a")
     assert (status["risk"], [each["name"] for each in status["recentEvictions"]]) == ("High", ["victim"])
     assert not [each for each in log_records(standby) if "record" in each]
+
+
+def test_a_start_raises_no_risk_that_the_first_poll_refutes(plane, kubelets, start_operator):
+    add_polled_node(plane, kubelets, "packed")
+    add_pod(plane, "big", "packed", "6800Mi")
+    add_polled_node(plane, kubelets, "recovered")
+    since = objects.timestamp(time() - 60)
+    states = [
+        {"type": kind, "status": "True", "lastTransitionTime": since} for kind in ("Ready", "MemoryPressure")
+    ]
+    plane.client.patch(f"{NODES}/recovered/status", {"status": {"conditions": states}})
+
+    operator = start_operator(*DIRECT)
+    for name in ("packed", "recovered"):
+        assert wait_for(operator, plane, name, basis="Kubelet")["risk"] == "Low"
+    assert not [each for each in log_records(operator) if "record" in each]
+
+
+def test_a_risk_that_no_kubelet_refutes_is_raised_after_the_first_poll(plane, kubelets, start_operator):
+    kubelet, _ = add_polled_node(plane, kubelets, "packed")
+    add_pod(plane, "big", "packed", "6800Mi")
+    kubelets.remove(kubelet)
+    operator = start_operator(*DIRECT)
+    wait_for(operator, plane, "packed", risk="Medium", basis="Requests")
+    assert [each["risk"] for each in log_records(operator) if "record" in each] == ["Medium"]

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from nodebudget.ledger.decoding import MALFORMED, Raw, decode, salvage
+from nodebudget.ledger.departures import Departures
 from nodebudget.ledger.entry import Entry, Kubelet
 from nodebudget.model.assess import assess
 from nodebudget.model.assessment import Assessment, History
@@ -23,6 +24,7 @@ class Ledger:
         self._by_node_uid: dict[str, Entry] = {}
         self._by_pod_uid: dict[str, Entry] = {}
         self._changed: set[str] = set()
+        self._departures = Departures()
         self._doubt = ""
 
     def node(self, name: str) -> Node | None:
@@ -48,11 +50,17 @@ class Ledger:
         changed, self._changed = self._changed, set()
         return changed
 
-    def assess(self, name: str, now: float) -> Assessment | None:
-        entry = self._entries.get(name)
+    def assess(self, name: str, now: float, *, awaiting_poll: bool = False) -> Assessment | None:
+        return self._assess(self._entries.get(name), now, awaiting_poll)
+
+    def assess_departed(self, name: str, now: float) -> Assessment | None:
+        """For a minute or two after a node has gone, so that its last evictions are counted."""
+        return self._assess(self._departures.get(name, self._entries.get(name)), now, awaiting_poll=False)
+
+    def _assess(self, entry: Entry | None, now: float, awaiting_poll: bool) -> Assessment | None:
         if entry is None or entry.node is None:
             return None
-        snapshot = entry.take_snapshot(entry.node, self._doubt, now)
+        snapshot = replace(entry.take_snapshot(entry.node, self._doubt, now), awaiting_poll=awaiting_poll)
         try:
             assessment, entry.history = assess(snapshot, entry.history, now, self._policy)
         except (ArithmeticError, LookupError, ValueError) as error:
@@ -73,6 +81,7 @@ class Ledger:
             if entry.node:
                 del self._by_node_uid[entry.node.uid or entry.name]
             self.remove_node(uid)
+            self._departures.discard(node.name)
             entry.set_node(node)
             self._by_node_uid[uid] = entry
             self._changed.add(node.name)
@@ -80,6 +89,7 @@ class Ledger:
 
     def remove_node(self, uid: str) -> None:
         if entry := self._by_node_uid.pop(uid, None):
+            self._departures.add(entry)
             entry.set_node(None)
             self._changed.add(entry.name)
             self._drop_if_empty(entry)
@@ -152,12 +162,14 @@ class Ledger:
             entry.history = history
 
     def forget_history(self) -> None:
+        self._departures = Departures()
         for entry in self._entries.values():
             entry.kubelet, entry.history, entry.settings = Kubelet(), History(), None
             self._changed.add(entry.name)
 
     def prune(self, now: float) -> None:
         """Lets go of old traces that no assessment has come for: on a standby, or for nodes that are gone."""
+        self._departures.prune()
         for entry in list(self._entries.values()):
             entry.age_traces(now)
             self._drop_if_empty(entry)

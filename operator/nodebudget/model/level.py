@@ -47,6 +47,8 @@ def current_level(
     recent: tuple[Eviction, ...],
     now: float,
 ) -> Level:
+    if snapshot.awaiting_poll and snapshot.usage is None:
+        return Level(Risk.UNKNOWN, None, Ground.GAP, now)
     worst = min(signals.values(), key=_urgency, default=None)
     levels = [Level(worst.risk, worst.signal, Ground.USAGE, now)] if worst else []
     levels += _distress(snapshot, signals, recent, now)

@@ -17,6 +17,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     usage: Usage | None = None  # None when missing or stale
     usage_problem: str = ""
     config_problem: str = ""
+    awaiting_poll: bool = False  # usage is on its way, and may refute what the rest suggests
     usage_findings: tuple[Finding, ...] = ()
     traces: tuple[Eviction, ...] = ()  # from Events, and from pods that are gone
     faults: tuple[str, ...] = ()  # objects that could not be read

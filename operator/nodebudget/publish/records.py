@@ -1,6 +1,7 @@
 """Log records that hold the whole case for a rise in risk or an eviction, since its node may soon be gone."""
 
 import logging
+from typing import Any
 
 import msgspec
 
@@ -13,15 +14,25 @@ _EVIDENCE = ("risk", "basis", "signal", "expectedEvictionTime", "topGrower", "si
 log = logging.getLogger(__name__)
 
 
-def log_news(assessment: Assessment) -> None:
-    node, status = assessment.node, msgspec.to_builtins(to_nodebudget(assessment).status)
-    about = {"node": node.name, "nodeUID": node.uid, "providerID": node.provider_id, "pool": node.pool}
-    evidence = {key: status[key] for key in _EVIDENCE if key in status}
-    if assessment.rose:
-        fields = {"record": "risk", **about, **evidence, "atRiskPods": status["atRiskPods"]}
-        log.warning("%s: %s", node.name, status["message"], extra={"fields": fields})
+def log_rise(assessment: Assessment) -> None:
+    status = _status(assessment)
+    fields = {"record": "risk", **_case(assessment, status), "atRiskPods": status["atRiskPods"]}
+    log.warning("%s: %s", assessment.node.name, status["message"], extra={"fields": fields})
+
+
+def log_evictions(assessment: Assessment) -> None:
+    case = _case(assessment, _status(assessment)) if assessment.new_evictions else {}
     for eviction in assessment.new_evictions:
-        details = msgspec.to_builtins(to_recent_eviction(eviction))
-        fields = {"record": "eviction", **about, "eviction": details, **evidence}
+        fields = {"record": "eviction", "eviction": msgspec.to_builtins(to_recent_eviction(eviction)), **case}
         pod = f"{eviction.namespace}/{eviction.name}"
-        log.warning("%s: lost %s (%s)", node.name, pod, eviction.cause, extra={"fields": fields})
+        log.warning("%s: lost %s (%s)", assessment.node.name, pod, eviction.cause, extra={"fields": fields})
+
+
+def _status(assessment: Assessment) -> Any:
+    return msgspec.to_builtins(to_nodebudget(assessment).status)
+
+
+def _case(assessment: Assessment, status: dict[str, object]) -> dict[str, object]:
+    node = assessment.node
+    about = {"node": node.name, "nodeUID": node.uid, "providerID": node.provider_id, "pool": node.pool}
+    return about | {key: status[key] for key in _EVIDENCE if key in status}

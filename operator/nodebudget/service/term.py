@@ -103,24 +103,32 @@ class Term:
                 pause_at = monotonic() + SLICE_SECONDS
 
     def _assess(self, name: str) -> Assessment | None:
-        assessment, node = self._ledger.assess(name, time()), self._ledger.node(name)
-        if assessment is None or node is None:
+        node = self._ledger.node(name)
+        awaiting_poll = bool(node and self._poller and not self._poller.has_tried(node))
+        assessment = self._ledger.assess(name, time(), awaiting_poll=awaiting_poll)
+        if assessment is None:
             self._depart(name)
             return None
         at_risk = assessment.risk >= Risk.MEDIUM
         self._renew_at[name] = monotonic() + (AT_RISK_RENEW_SECONDS if at_risk else CALM_RENEW_SECONDS)
         self._metrics.update(assessment)
-        news = assessment.rose or assessment.new_evictions
-        if news:
-            records.log_news(assessment)
-            self._events.announce(assessment)
-        # A status from before the first poll would be replaced within seconds.
-        if self._poller is None or self._poller.track(node, at_risk or assessment.falling_fast) or news:
+        news = assessment.rose or bool(assessment.new_evictions)
+        if assessment.rose:
+            records.log_rise(assessment)
+        records.log_evictions(assessment)
+        self._events.announce(assessment)
+        if self._poller:
+            suspect = awaiting_poll and (news or bool(assessment.node.pressure))
+            self._poller.track(assessment.node, closely=at_risk or assessment.falling_fast or suspect)
+        if news or not awaiting_poll:  # A status from before the first poll would be replaced within seconds.
             self.writer.offer(name, assessment)
         return assessment
 
     def _depart(self, name: str) -> None:
         self._renew_at.pop(name, None)
+        if (last := self._ledger.assess_departed(name, time())) and last.new_evictions:
+            self._metrics.update(last)
+            records.log_evictions(last)
         self._metrics.remove(name, time())
         if self._poller:
             self._poller.forget(name)

@@ -25,8 +25,8 @@ TICK_SECONDS = 0.1
 @dataclass(slots=True)
 class _Target:
     uid: str
-    due: float
-    began: float | None = None
+    due: float = float("inf")
+    began: float = float("-inf")
     closely: bool = False
     busy: bool = False
     tried: bool = False
@@ -42,20 +42,24 @@ class Poller:
         self._targets: dict[str, _Target] = {}
         self._due: list[tuple[float, str]] = []
         self._last_first = 0.0
-        self._usage_failures = Setback("read the usage of every node")
-        self._config_failures = Setback("read the settings of every kubelet")
+        self._usage_failures = Setback("read a node's usage")
+        self._config_failures = Setback("read a kubelet's settings")
 
-    def track(self, node: Node, closely: bool) -> bool:
-        """`closely` is for a node at risk. Says whether the node's first poll is over."""
+    def track(self, node: Node, closely: bool) -> None:
+        """`closely` is for a node that is, or may be, at risk."""
         target = self._targets.get(node.name)
         if target is None or target.uid != node.uid:
             self._last_first = max(monotonic(), self._last_first + 1 / FIRST_RATE)
-            target = self._targets[node.name] = _Target(node.uid, float("inf"))
-            self._advance(node.name, target, monotonic() if closely else self._last_first)
+            target = self._targets[node.name] = _Target(node.uid)
+            self._advance(node.name, target, self._last_first)
         target.closely = closely
-        if closely and target.began is not None and not target.busy:
+        if closely and not target.busy:
             self._advance(node.name, target, target.began + self._interval_of(target))
-        return target.tried
+
+    def has_tried(self, node: Node) -> bool:
+        """Whether the node's first poll is over."""
+        target = self._targets.get(node.name)
+        return target is not None and target.uid == node.uid and target.tried
 
     def forget(self, name: str) -> None:
         self._targets.pop(name, None)
@@ -71,6 +75,9 @@ class Poller:
                     if (target := self._targets.get(name)) and target.due == due:
                         target.due, target.busy, room = float("inf"), True, room - 1
                         polls.create_task(self._poll(name, target))
+                        # One a turn of the event loop. Short of CPU, polls then start later, instead of
+                        # piling up and holding back what the earlier ones found.
+                        await asyncio.sleep(0)
                 await asyncio.sleep(TICK_SECONDS)
 
     def _advance(self, name: str, target: _Target, due: float) -> None:
