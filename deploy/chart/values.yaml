@@ -24,7 +24,7 @@ kubelet:
 
 # An eviction forecast within this time makes a node High.
 horizon: 15m
-# NodeBudget writes a second, at most.
+# Writes a second at most, NodeBudgets and Events together.
 writeRate: 20
 logLevel: info
 extraArgs: []
