@@ -25,6 +25,7 @@ DEADLINE_SECONDS = 8
 MAX_BYTES = 8 << 20  # a summary of 250 pods takes about 1.5 MiB
 IDLE_SECONDS = 80  # a kubelet hangs up after 90
 KEPT_CONNECTIONS = 400
+HELD_CONNECTIONS = 100  # from a node's first summary to its /configz, which halves the handshakes at a start
 TLS_BUFFER_BYTES = 8 << 10
 
 _TIMEOUT = aiohttp.ClientTimeout(total=DEADLINE_SECONDS, ceil_threshold=DEADLINE_SECONDS + 1)
@@ -94,9 +95,23 @@ class _Direct(KubeletReader):
     def __init__(self, session: aiohttp.ClientSession, token: KubeletToken, account: str) -> None:
         self._session, self._token, self._account = session, token, account
         self._kept: set[str] = set()
+        self._held: set[str] = set()
+        self._asked_for_config: set[str] = set()
 
     def forget(self, name: str) -> None:
-        self._kept.discard(name)
+        for names in (self._kept, self._held, self._asked_for_config):
+            names.discard(name)
+
+    def _keeps_connection(self, name: str, path: str) -> bool:
+        """An idle connection costs memory and a new one CPU, so only so many nodes keep theirs."""
+        if len(self._kept) < KEPT_CONNECTIONS:
+            self._kept.add(name)
+        if path == "configz":
+            self._asked_for_config.add(name)
+            self._held.discard(name)
+        elif name not in self._asked_for_config and len(self._held) < HELD_CONNECTIONS:
+            self._held.add(name)
+        return name in self._kept or name in self._held
 
     async def _send(self, node: Node, path: str) -> aiohttp.ClientResponse:
         try:
@@ -106,10 +121,7 @@ class _Direct(KubeletReader):
         if not url.host:
             raise ClusterError("the Node has no usable address: try --kubelet-access proxy")
         headers = _PLAIN | {"Authorization": f"Bearer {await self._token.get()}"}
-        # An idle connection costs memory and a new one CPU, so only so many nodes keep theirs.
-        if len(self._kept) < KEPT_CONNECTIONS:
-            self._kept.add(node.name)
-        if node.name not in self._kept:
+        if not self._keeps_connection(node.name, path):
             headers["Connection"] = "close"
         reply = await self._session.get(url, headers=headers, allow_redirects=False)
         if reply.status == 401:
