@@ -43,8 +43,13 @@ def main(
         fleet = Fleet(plane, kubelets, nodes, pods)
         fleet.fill()
         gc.freeze()  # Or collecting this process's garbage would hold up the kubelets' replies.
-        theirs = peer.measure(kube_state_metrics, fleet) if kube_state_metrics else None
-        table.show(measure(fleet, minutes, polling, calm, soak, commands), nodes, theirs)
+        ours, theirs = measure(fleet, minutes, polling, calm, soak, commands), None
+        try:
+            if kube_state_metrics:
+                announce("Measuring kube-state-metrics")
+                theirs = peer.measure(kube_state_metrics, fleet)
+        finally:  # The peer needs gigabytes, and its failure must not cost the whole run.
+            table.show(ours, nodes, theirs)
 
 
 def measure(fleet: Fleet, minutes: float, polling: bool, calm: bool, soak: bool, commands: bool) -> Json:
