@@ -84,6 +84,11 @@ async def test_a_plugin_is_run_again_when_its_token_is_refused(plane, tmp_path, 
         assert json.loads(await client.request("GET", NODES))["kind"] == "NodeList"
 
 
+def test_a_token_of_two_lines_is_refused(tmp_path):
+    with pytest.raises(ClusterError, match="line break"):
+        Credentials(kubeconfig(tmp_path / "config", {"token": "one\ntwo"}))
+
+
 def test_an_empty_file_among_several_is_passed_over(tmp_path, monkeypatch):
     (tmp_path / "empty").touch()
     files = tmp_path / "empty", tmp_path / "absent", kubeconfig(tmp_path / "config", {"token": SECRET})

@@ -1,6 +1,7 @@
 """A mistake in the set-up ends `nodebudget run` with one line that says how to fix it."""
 
 import os
+import signal
 import socket
 import subprocess
 
@@ -18,6 +19,7 @@ from tests.service.cluster import (
     remove_crd,
     rule,
 )
+from tests.service.test_credentials import lab_kubeconfig
 
 
 def refusal(*flags, **variables):
@@ -87,6 +89,15 @@ def test_readiness_names_an_absent_api_server(plane, start_operator):
     nobody = plane.kubeconfig_with(plane.token, f"https://127.0.0.1:{free_port()}")
     operator = start_operator(kubeconfig=nobody)
     operator.until(lambda: "connection refused" in operator.get("/readyz")[1], "it gave the cause")
+
+
+def test_a_signal_ends_the_wait_for_a_credential_plugin(plane, start_operator, tmp_path):
+    started = tmp_path / "started"
+    script = f"touch {started}; while kill -0 $PPID; do sleep 0.2; done"
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]}
+    operator = start_operator(kubeconfig=lab_kubeconfig(plane, tmp_path / "config", {"exec": plugin}))
+    operator.until(started.exists, "the plugin ran")
+    assert operator.stop(signal.SIGTERM) == -signal.SIGTERM
 
 
 def test_missing_crd(plane):

@@ -41,11 +41,13 @@ def serve(settings: Settings) -> None:
     with suppress(ValueError):  # macOS refuses "unlimited"
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     gc.freeze()  # What the imports made never dies, and would be walked in every full collection.
+    # Made before the signals are claimed, so that they still end a wait on a credential plugin.
+    client = Client(settings.kubeconfig, settings.context, compress=False)
     with suppress(asyncio.CancelledError):
-        asyncio.run(_until_signalled(settings))
+        asyncio.run(_until_signalled(settings, client))
 
 
-async def _until_signalled(settings: Settings) -> None:
+async def _until_signalled(settings: Settings, client: Client) -> None:
     def stop() -> None:
         if not operator.cancelling():
             log.info("Stopping")
@@ -56,15 +58,15 @@ async def _until_signalled(settings: Settings) -> None:
             asyncio.get_running_loop().add_signal_handler(number, stop)
 
     asyncio.get_running_loop().set_exception_handler(log_loop_error)
-    operator = asyncio.create_task(_operate(settings, claim_signals))
+    operator = asyncio.create_task(_operate(settings, client, claim_signals))
     claim_signals()
     await operator
 
 
-async def _operate(settings: Settings, claim_signals: Callable[[], None]) -> None:
+async def _operate(settings: Settings, client: Client, claim_signals: Callable[[], None]) -> None:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        client = await enter(Client(settings.kubeconfig, settings.context, compress=False))
+        await enter(client)
         reader = await enter(kubelet_reader(client, settings.kubelets))
         ledger = Ledger(Policy(horizon=settings.horizon))
         health, existing, own = Health(), Existing(), OwnMetrics()

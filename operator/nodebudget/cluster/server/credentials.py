@@ -78,10 +78,12 @@ class Credentials:
                 self._loaded = monotonic()
 
     def _adopt(self, settings: Configuration) -> None:
+        header: str | None = next(map(str.strip, settings.api_key.values()), None)
+        if header and not header.isprintable():
+            raise ClusterError("the token has a line break or control character in it: check the kubeconfig")
         if settings.cert_file:
             self.tls.load_cert_chain(settings.cert_file, settings.key_file)
-        self._settings = settings
-        self._header: str | None = next(map(str.strip, settings.api_key.values()), None)
+        self._settings, self._header = settings, header
 
 
 def _with_fresh_token(settings: Configuration) -> Configuration:
