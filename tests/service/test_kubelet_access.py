@@ -5,6 +5,7 @@ import trustme
 from aiohttp import web
 
 from lab import accounts, objects
+from lab.client import NODES
 from tests.service.cluster import (
     DIRECT,
     KUBELET_ACCOUNT,
@@ -69,6 +70,15 @@ def test_usage_without_settings_is_not_called_low(plane, kubelets, start_operato
     kubelet.hook = None
     assert usage_message(wait_for(operator, plane, "a", risk="Low")) == ""
     assert len(log_records(operator, "nodes/configz")) == 1
+
+
+def test_settings_from_before_a_kubelets_upgrade_are_not_shown_as_read(plane, kubelets, start_operator):
+    kubelet, _ = add_polled_node(plane, kubelets, "a")
+    operator = start_operator(*DIRECT)
+    wait_for(operator, plane, "a", risk="Low")
+    kubelet.hook = refuse_configz
+    plane.client.patch(f"{NODES}/a/status", {"status": {"nodeInfo": {"kubeletVersion": "v1.34.4"}}})
+    assert wait_for(operator, plane, "a", risk="Unknown")["reservation"] == {"source": "Unexplained"}
 
 
 def test_refused_settings_are_named_where_a_model_stands_in(plane, kubelets, start_operator):

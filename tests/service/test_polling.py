@@ -17,8 +17,8 @@ from nodebudget.ledger.ledger import Ledger
 class Clock(KubeletReader):
     """Notes the time of each poll. Each turn of the poller's loop moves it on by one tick."""
 
-    def __init__(self, seconds):
-        self.now, self.end = 0.0, seconds
+    def __init__(self, seconds, retry_after):
+        self.now, self.end, self.retry_after = 0.0, seconds, retry_after
         self.polls = defaultdict(list)
 
     def tick(self):
@@ -28,13 +28,13 @@ class Clock(KubeletReader):
 
     async def summary(self, node):
         self.polls[node.name].append(self.now)
-        raise ClusterError("no figures")
+        raise ClusterError("no figures", retry_after=self.retry_after.get(node.name, 0))
 
 
 @pytest.fixture
 def polls_of(monkeypatch):
-    async def run(nodes, seconds):
-        clock, ledger, sleep = Clock(seconds), Ledger(), asyncio.sleep
+    async def run(nodes, seconds, retry_after=()):
+        clock, ledger, sleep = Clock(seconds, dict(retry_after)), Ledger(), asyncio.sleep
         monkeypatch.setattr(poller_module, "monotonic", lambda: clock.now)
         monkeypatch.setattr(asyncio, "sleep", lambda _: sleep(0))
         poller = Poller(clock, ledger, 15, lambda _: None)
@@ -59,3 +59,8 @@ async def test_calm_nodes_stretch_with_the_cluster_and_those_at_risk_do_not(poll
     assert gaps(at_risk) == {10}
     assert len(polls) == nodes - 1
     assert set().union(*map(gaps, polls.values())) == {calm_interval}
+
+
+async def test_retry_after_rests_that_node_alone(polls_of):
+    polls = await polls_of(3, 125, {"0": 40, "at-risk": 30})
+    assert {name: gaps(times) for name, times in polls.items()} == {"0": {40}, "1": {15}, "at-risk": {30}}

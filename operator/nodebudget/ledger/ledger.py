@@ -152,8 +152,12 @@ class Ledger:
     def put_failure(self, name: str, reason: str) -> None:
         self._touch(name).kubelet.problem = reason
 
-    def put_config_failure(self, name: str, reason: str) -> None:
-        self._touch(name).kubelet.config_problem = reason
+    def put_config_failure(self, name: str, reason: str, *, outdated: bool = False) -> None:
+        """`outdated` drops the settings that were read before."""
+        entry = self._touch(name)
+        entry.kubelet.config_problem = reason
+        if outdated:
+            entry.kubelet.config = entry.settings = None
 
     def restore(self, name: str, uid: str, history: History) -> None:
         """Takes over the history that was stored for the node with that UID."""

@@ -92,7 +92,8 @@ class Assessment(Struct, frozen=True, kw_only=True, gc=False):
         """What is worth a write when it changes. Usage alone is not."""
         return (
             (self.node.uid, frozenset(self.node.labels.items()), self.node.ready),
-            (self.risk, self.basis, self.gap, self.settings.source, self.eviction_time is None),
+            (self.risk, self.basis, self.gap, self.eviction_time is None),
+            (self.settings.source, self.config_problem),
             (self.level.signal, self.victims[0].candidate.pod.uid) if self.victims else None,
             frozenset(risk.pod.uid for risk in self.limit_risks),
             tuple(self.budgets.values()),

@@ -28,6 +28,7 @@ class _Target:
     due: float = float("inf")
     began: float = float("-inf")
     closely: bool = False
+    resting_until: float = 0  # as Retry-After asked
     busy: bool = False
     tried: bool = False
     config_due: float = 0
@@ -81,7 +82,7 @@ class Poller:
                 await asyncio.sleep(TICK_SECONDS)
 
     def _advance(self, name: str, target: _Target, due: float) -> None:
-        if due < target.due:
+        if (due := max(due, target.resting_until)) < target.due:
             target.due = due
             heapq.heappush(self._due, (due, name))
 
@@ -112,6 +113,7 @@ class Poller:
         except Exception as error:  # Whatever one kubelet's figures trip over costs that node alone.
             if isinstance(error, ClusterError):
                 target.config_due = 0  # It may be restarting with other settings.
+                target.resting_until = monotonic() + error.retry_after
                 self._usage_failures.report(error, node.name)
             if self._node_of(node.name, target):
                 self._ledger.put_failure(node.name, str(error))
@@ -119,7 +121,8 @@ class Poller:
 
     async def _read_config(self, node: Node, target: _Target) -> None:
         signs_of_restart = hash((node.kubelet_version, node.ready_since, *node.allocatable.items()))
-        if monotonic() < target.config_due and signs_of_restart == target.config_for:
+        restarted = signs_of_restart != target.config_for
+        if monotonic() < target.config_due and not restarted:
             return
         target.config_for, target.config_due = signs_of_restart, monotonic() + CONFIG_SECONDS
         try:
@@ -131,4 +134,4 @@ class Poller:
             if isinstance(error, ClusterError):
                 self._config_failures.report(error, node.name)
             if self._node_of(node.name, target):
-                self._ledger.put_config_failure(node.name, str(error))
+                self._ledger.put_config_failure(node.name, str(error), outdated=restarted)

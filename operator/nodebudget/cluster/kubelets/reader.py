@@ -12,7 +12,7 @@ from yarl import URL
 
 from nodebudget.cluster.kubelets.access import OFF_REASON, Access, KubeletOptions
 from nodebudget.cluster.kubelets.token import KubeletToken
-from nodebudget.cluster.server.client import NODES, Client
+from nodebudget.cluster.server.client import NODES, Client, retry_after
 from nodebudget.cluster.server.credentials import trusting
 from nodebudget.cluster.server.errors import NETWORK_ERRORS, ClusterError, describe
 from nodebudget.model.configz import Configz, KubeletConfig
@@ -56,7 +56,9 @@ class KubeletReader:
             async with await self._send(node, path) as reply:
                 if (status := reply.status) != 200:
                     answer = f"/{path} answered {status}{self._advice(status, path)}"
-                    raise ClusterError(_REDIRECT if 300 <= status < 400 else answer, status)
+                    raise ClusterError(
+                        _REDIRECT if 300 <= status < 400 else answer, status, retry_after(reply)
+                    )
                 body = await _capped(reply, path)
         except NETWORK_ERRORS as error:
             untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError) and isinstance(

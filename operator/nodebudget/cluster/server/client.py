@@ -147,5 +147,9 @@ async def refusal(reply: ClientResponse) -> ClusterError:
         message = "the NodeBudget CRD is not installed: run kubectl apply -f crds/, or install the chart"
     else:
         message = f"the API server answered {status}" + (f": {said}" if said else "")
+    return ClusterError(message, status, retry_after(reply))
+
+
+def retry_after(reply: ClientResponse) -> int:
     wait = reply.headers.get("Retry-After", "")
-    return ClusterError(message, status, min(int(wait[:9]), MAX_RETRY_AFTER) if wait.isdecimal() else 0)
+    return min(int(wait[:9]), MAX_RETRY_AFTER) if wait.isdecimal() else 0
