@@ -82,7 +82,8 @@ serviceMonitor:
   # What your Prometheus selects by, such as release: kube-prometheus-stack.
   labels: {}
   interval: 30s
-  scrapeTimeout: 20s
+  # Empty means Prometheus's own. A ServiceMonitor is ignored if this is longer than its interval.
+  scrapeTimeout: ""
   relabelings: []
   metricRelabelings: []
 

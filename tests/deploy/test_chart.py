@@ -63,6 +63,15 @@ def test_standby_brings_a_disruption_budget_and_anti_affinity():
     )
 
 
+def test_a_short_scrape_interval_meets_no_longer_timeout():
+    def endpoint(setting):
+        flag = f"--set=serviceMonitor.enabled=true,serviceMonitor.{setting}"
+        return render.only("ServiceMonitor", flag)["spec"]["endpoints"][0]
+
+    assert "scrapeTimeout" not in endpoint("interval=5s")
+    assert endpoint("scrapeTimeout=20s")["scrapeTimeout"] == "20s"
+
+
 def test_monitoring_values_are_what_the_stack_selects():
     rendered = render.objects(MONITORING)
     found = {body["kind"]: body for body in rendered}
