@@ -83,17 +83,18 @@ class Replay:
     def _apply(self, line: str) -> None:
         # The API server assigns its own UIDs, and Events and statistics must use those.
         for item in self._read(line, self._shift)["items"]:
-            if item["kind"] != "Event" and path_of(item) not in self._applied:
+            if item["kind"] == "Pod" and path_of(item) not in self._applied:
                 self._uids[item["metadata"]["uid"]] = self._create(item)["metadata"]["uid"]
         frame = self._read(line, self._shift)
+        # The kubelet comes before the Node, which is polled as soon as it exists.
+        replies = frame["kubelets"][self.node]
+        self.kubelet.configz = replies["configz"]
+        self.kubelet.summary = lambda: replies["summary"]
         for item in frame["items"]:
             if path_of(item) not in self._applied:
                 self._create(item)
             elif item.get("status") != self._applied[path_of(item)].get("status"):
                 self._update_status(item)
-        replies = frame["kubelets"][self.node]
-        self.kubelet.configz = replies["configz"]
-        self.kubelet.summary = lambda: replies["summary"]
 
     def _create(self, item: Json) -> Json:
         self._applied[path_of(item)] = item
