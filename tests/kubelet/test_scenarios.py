@@ -13,13 +13,9 @@ def playing(cases):
 
 
 class EveryScenario:
-    def test_usage_is_read_from_the_kubelet_and_never_lost(self, outcome):
-        seen = [
-            status["basis"] == "Kubelet" and status["risk"] != "Unknown"
-            for status in outcome["operator"]["statuses"]
-        ]
-        assert True in seen
-        assert all(seen[seen.index(True) :])
+    def test_usage_is_read_from_the_kubelet_throughout(self, outcome):
+        assert verdicts.sees_usage(outcome["operator"]["statuses"][-1])
+        assert verdicts.blind_seconds(outcome) == 0
 
     def test_each_eviction_is_recorded_once_with_its_cause(self, outcome):
         evicted = outcome["evicted"]

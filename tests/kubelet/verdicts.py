@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 ALARMS = ("High", "Evicting")
 QOS_CLASSES = ("BestEffort", "Burstable", "Guaranteed")
@@ -66,7 +66,7 @@ def _unbroken(outcome, eviction, warns):
     warnings = list(takewhile(warns, reversed(statuses_before(outcome, eviction))))
     if not warnings:
         return 0
-    since = max(time_of(warnings[-1]), datetime.fromisoformat(outcome["scenario"]["growthStarted"]))
+    since = max(time_of(warnings[-1]), _growth_start(outcome))
     return (time_of(eviction) - since).total_seconds()
 
 
@@ -75,6 +75,25 @@ def records(outcome):
     names = {pod["uid"]: pod["name"] for pod in outcome["scenario"]["pods"]}
     recent = outcome["operator"]["recentEvictions"]
     return Counter((names.get(entry["uid"]), entry["cause"]) for entry in recent)
+
+
+def sees_usage(status):
+    return status["basis"] == "Kubelet" and status["risk"] != "Unknown"
+
+
+def blind_seconds(outcome):
+    """For how long the operator had no usage, once the pods had started. Starting them can stall the guest."""
+    start = _growth_start(outcome)
+    spans = [
+        time_of(following) - max(time_of(status), start)
+        for status, following in pairwise(outcome["operator"]["statuses"])
+        if not sees_usage(status) and time_of(following) > start
+    ]
+    return sum(spans, timedelta()).total_seconds()
+
+
+def _growth_start(outcome):
+    return datetime.fromisoformat(outcome["scenario"]["growthStarted"])
 
 
 def alarms(outcome):
