@@ -9,6 +9,7 @@ from nodebudget.model.pod import Pod
 from nodebudget.model.risk import Policy
 from nodebudget.model.samples import Samples
 from nodebudget.model.settings import Settings
+from nodebudget.model.snapshot import Snapshot
 from nodebudget.model.storage_limits import LimitReading
 from nodebudget.model.usage import Usage
 
@@ -22,3 +23,15 @@ class Scene(Struct, frozen=True):
     limit_readings: Mapping[str, list[LimitReading]]  # by stats UID
     policy: Policy
     now: float
+
+
+def set_scene(
+    snapshot: Snapshot, usage: Usage, running: list[Pod], samples: Samples, policy: Policy, now: float
+) -> Scene:
+    pods, config = {pod.stats_uid: pod for pod in running}, snapshot.settings.config
+    readings: dict[str, list[LimitReading]] = {}
+    if config is None or config.local_storage_capacity_isolation:
+        for reading in usage.limit_readings:
+            if (pod := pods.get(reading.stats_uid)) and not pod.exempt:
+                readings.setdefault(reading.stats_uid, []).append(reading)
+    return Scene(snapshot.node, snapshot.settings, pods, usage, samples, readings, policy, now)
