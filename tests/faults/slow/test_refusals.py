@@ -75,7 +75,7 @@ def test_server_errors_at_the_start_and_later(plane, proxy, start_operator):
     )
     proxy.fault = None
     assert_matches_report(operator, plane)
-    for cause in ("Cannot start yet", "Cannot watch pods", "Cannot watch nodes"):
+    for cause in ("Cannot start watching", "Cannot watch pods", "Cannot watch nodes"):
         assert len(log_records(operator, cause)) == 1
 
 
