@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -46,7 +47,10 @@ def cluster(plane, kubelets):
 
 
 def without_times(found):
-    return {name: json.dumps(status | {"observedTime": 0, "conditions": 0}) for name, status in found.items()}
+    return {
+        name: re.sub(r'Time": "[^"]*', "", json.dumps(status | {"conditions": 0}))
+        for name, status in found.items()
+    }
 
 
 def test_report_and_a_recording_of_it_agree(run, cluster, tmp_path, monkeypatch):
@@ -111,7 +115,8 @@ def test_few_rights(run, plane, cluster):
 def test_an_interrupted_recording_keeps_its_frames(cluster, tmp_path, ending):
     path = tmp_path / "long.jsonl"
     command = [NODEBUDGET, "record", path, *cluster, "--duration=1h", "--interval=1s"]
-    with Process(command, tmp_path / "log") as recorder:
+    as_background_job = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    with Process([*as_background_job, *command], tmp_path / "log") as recorder:
         recorder.until(lambda: path.exists() and path.read_bytes().count(b"\n") >= 2, "two frames")
         recorder.stop(ending)
     assert recorder.popen.returncode == 0

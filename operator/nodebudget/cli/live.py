@@ -55,6 +55,7 @@ def take_frames(
         ):
             await take(Sampler(client, reader, selection, show, warn), show)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A script's background job starts without it.
     handler = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         with progress("connecting") as show:
