@@ -1,11 +1,17 @@
 """The NodeBudget's schema, and what a real API server makes of it."""
 
+import json
+from pathlib import Path
+
 import msgspec
 
 from benchmarks.accuracy.recordings import play
 from lab.client import BUDGETS
 from nodebudget.api.convert import to_nodebudget
 from nodebudget.api.crd import definition
+from nodebudget.api.stored import stored_history
+from nodebudget.api.types import NodeBudget
+from nodebudget.model.risk import Risk
 
 
 def undescribed(schema, path=""):
@@ -31,3 +37,12 @@ def test_the_api_server_stores_a_status_whole(plane, recordings):
     assert plane.client.get(f"{BUDGETS}/lab-node")["status"] == budget["status"]
     assert "lab-node" in plane.kubectl("get", "nb", "--field-selector", f"status.risk={fullest.risk}")
     assert "lab-node" not in plane.kubectl("get", "nb", "--field-selector", "status.risk=Low")
+
+
+def test_a_nodebudget_stored_by_the_first_release_opens_whole():
+    """The file stands for what is in users' clusters, so it is never generated again."""
+    stored = Path(__file__).with_name("v1alpha1.json").read_bytes()
+    assert json.loads(msgspec.json.encode(msgspec.json.decode(stored, type=NodeBudget))) == json.loads(stored)
+    name, _, history = stored_history(stored)
+    assert (name, history.levels[0].risk, history.record.totals) == ("lab-node", Risk.EVICTING, {"memory": 1})
+    assert ([each.name for each in history.record.recent], len(history.warned)) == (["burstable-over"], 3)
