@@ -36,6 +36,9 @@ class Ledger:
     def node_uids(self) -> set[str]:
         return set(self._by_node_uid)
 
+    def pod_count(self, name: str) -> int:
+        return len(self._entries[name].pods)
+
     def pod_uids(self) -> set[str]:
         return set(self._by_pod_uid)
 

@@ -16,6 +16,7 @@ CLOSE_SECONDS = 10  # the kubelet's own statistics are no fresher
 STRETCHED_SECONDS = 60
 STEADY_RATE = 50  # polls a second, past which calm nodes stretch their interval
 FIRST_RATE = 100  # polls a second, of nodes not yet polled
+FIRST_PODS_RATE = 3000  # pods a second, likewise: large summaries that overlap cost memory
 MOST_RATE = 250  # polls a second, in all
 CONFIG_SECONDS = 600
 CONFIG_RETRY_POLLS = 4
@@ -50,7 +51,8 @@ class Poller:
         """`closely` is for a node that is, or may be, at risk."""
         target = self._targets.get(node.name)
         if target is None or target.uid != node.uid:
-            self._last_first = max(monotonic(), self._last_first + 1 / FIRST_RATE)
+            spacing = max(1 / FIRST_RATE, self._ledger.pod_count(node.name) / FIRST_PODS_RATE)
+            self._last_first = max(monotonic(), self._last_first + spacing)
             target = self._targets[node.name] = _Target(node.uid)
             self._advance(node.name, target, self._last_first)
         target.closely = closely
