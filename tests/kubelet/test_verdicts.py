@@ -34,6 +34,7 @@ def outcome_of(evicted, statuses, growth_started=0):
         pytest.param(103, [(90, "High", "acb")], ["a", "c"], id="back to back in the wrong order"),
         pytest.param(103, [(90, "High", "cab")], ["c", "c"], id="a survivor is listed first"),
         pytest.param(120, [(101, "High", "bc")], [None, "b"], id="said too late"),
+        pytest.param(120, [(99.5, "High", "ab")], [None, "a"], id="within the clock's error"),
     ],
 )
 def test_only_a_victim_of_the_last_ten_seconds_is_passed_over(second_eviction, statuses, guesses):

@@ -7,6 +7,8 @@ from itertools import pairwise, takewhile
 ALARMS = ("High", "Evicting")
 QOS_CLASSES = ("BestEffort", "Burstable", "Guaranteed")
 KUBELET_CYCLE = timedelta(seconds=10)
+# The guest's clock is set to the second, so a later status may already know of the eviction.
+CLOCK_ERROR = timedelta(seconds=1)
 
 
 def time_of(entry):
@@ -18,11 +20,12 @@ def under_pressure(outcome):
 
 
 def statuses_before(outcome, eviction):
-    return [status for status in outcome["operator"]["statuses"] if time_of(status) < time_of(eviction)]
+    latest = time_of(eviction) - CLOCK_ERROR
+    return [status for status in outcome["operator"]["statuses"] if time_of(status) < latest]
 
 
 def last_status(outcome, eviction):
-    """What the API held when the kubelet chose its victim."""
+    """What the API held a second before the kubelet chose its victim."""
     return next(reversed(statuses_before(outcome, eviction)), {})
 
 
