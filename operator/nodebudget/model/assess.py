@@ -108,8 +108,7 @@ def _victims(
         return [
             Victim(Candidate(pod, ranking_request(pod, snapshot.node, "memory"), None)) for pod in exposed
         ]
-    relieved = level.risk is Risk.EVICTING and leading.risk is Risk.LOW
-    return [] if relieved else cascade(leading, order, policy)
+    return cascade(leading, order, policy)
 
 
 def _renew_warnings(warned: dict[str, Warned], flagged: list[Pod], now: float) -> dict[str, Warned]:
