@@ -48,7 +48,14 @@ async def pages(
     query = {name: value for name, value in selectors.items() if value} | {"limit": str(PAGE_SIZE)}
 
     async def fetch(position: dict[str, str]) -> _List:
-        body = await client.request("GET", path, query | position, accept=accept)
+        try:
+            body = await client.request("GET", path, query | position, accept=accept)
+        except ClusterError as error:
+            if error.status != 410:
+                raise
+            raise ClusterError(
+                f"the API server took so long to list {path} that the list expired", 410
+            ) from None
         try:
             return msgspec.json.decode(body, type=_List)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
