@@ -27,7 +27,8 @@ class BudgetWatch:
         self.first_high: dict[str, float] = {}
         # The API server starts a kind's cache on the first request, and refuses watches until then.
         self._stream = eventually(lambda: _watch(client), "a watch of NodeBudgets")
-        threading.Thread(target=self._follow, daemon=True).start()
+        self._follower = threading.Thread(target=self._follow, daemon=True)
+        self._follower.start()
 
     def _follow(self) -> None:
         with suppress(urllib3.exceptions.ProtocolError):  # The API server is stopped last.
@@ -41,6 +42,9 @@ class BudgetWatch:
                     self.first_high.setdefault(name, now)
 
     def rate(self, start: float, end: float) -> float:
+        """Not a number if the API server dropped the watch before the end, as it does one that lags."""
+        if not self._follower.is_alive() and end > max(self.writes, default=0):
+            return math.nan
         return sum(start <= at < end for at in self.writes) / (end - start)
 
 

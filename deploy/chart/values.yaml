@@ -30,11 +30,12 @@ logLevel: info
 extraArgs: []
 extraEnv: []
 
+# Enough for 1,000 nodes and 30,000 pods; docs/performance.md has the formula for other sizes.
 # The kubelet evicts pods that use more than they request first, whatever their priority. So keep
 # the memory request equal to its limit, and request room for the logs.
 resources:
   requests:
-    cpu: 100m
+    cpu: 200m
     memory: 256Mi
     ephemeral-storage: 128Mi
   limits:

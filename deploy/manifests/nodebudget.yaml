@@ -755,7 +755,7 @@ spec:
             limits:
               memory: 256Mi
             requests:
-              cpu: 100m
+              cpu: 200m
               ephemeral-storage: 128Mi
               memory: 256Mi
           securityContext:
