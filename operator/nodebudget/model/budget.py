@@ -7,6 +7,7 @@ from msgspec import Struct
 from nodebudget.model.allocatable import Withheld
 from nodebudget.model.node import Node
 from nodebudget.model.pod import Pod
+from nodebudget.model.requests import total
 
 
 class Budget(Struct, frozen=True, gc=False):
@@ -27,9 +28,9 @@ class Budget(Struct, frozen=True, gc=False):
 def budgets(node: Node, pods: Collection[Pod], split: dict[str, Withheld]) -> dict[str, Budget]:
     """`pods` are those that the scheduler counts: every bound pod that has not finished."""
     daemons = [pod for pod in pods if pod.workload.startswith("DaemonSet/")]
-    requested = _total([pod.demand.requests for pod in pods]) | {"pods": len(pods)}
-    by_daemons = _total([pod.demand.requests for pod in daemons]) | {"pods": len(daemons)}
-    limits = _total([pod.demand.limits for pod in pods])
+    requested = total(*[pod.demand.requests for pod in pods]) | {"pods": len(pods)}
+    by_daemons = total(*[pod.demand.requests for pod in daemons]) | {"pods": len(daemons)}
+    limits = total(*[pod.demand.limits for pod in pods])
     return {
         name: Budget(
             capacity=node.capacity.get(name, 0),
@@ -42,11 +43,3 @@ def budgets(node: Node, pods: Collection[Pod], split: dict[str, Withheld]) -> di
         for name in sorted({*node.capacity, *node.allocatable, *requested})
         if node.capacity.get(name) or node.allocatable.get(name) or requested.get(name)
     }
-
-
-def _total(parts: list[dict[str, int]]) -> dict[str, int]:
-    total: dict[str, int] = {}
-    for part in parts:
-        for name, amount in part.items():
-            total[name] = total.get(name, 0) + amount
-    return total

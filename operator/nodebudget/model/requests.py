@@ -16,13 +16,13 @@ _NO_STATUS = PodStatus()
 
 
 def pod_requests(spec: PodSpec, status: PodStatus = _NO_STATUS) -> Nanos:
-    return _add(_scheduled(spec, status, "requests"), _exact(spec.overhead))
+    return total(_scheduled(spec, status, "requests"), _exact(spec.overhead))
 
 
 def pod_limits(spec: PodSpec, status: PodStatus = _NO_STATUS) -> Nanos:
     """Not a ceiling on usage: a container without a limit adds nothing."""
     limits = _scheduled(spec, status, "limits")
-    return _add(limits, {name: extra for name, extra in _exact(spec.overhead).items() if limits.get(name)})
+    return total(limits, {name: extra for name, extra in _exact(spec.overhead).items() if limits.get(name)})
 
 
 def ranking_requests(spec: PodSpec, status: PodStatus = _NO_STATUS, *, before_1_34: bool = False) -> Nanos:
@@ -36,13 +36,13 @@ def ranking_requests(spec: PodSpec, status: PodStatus = _NO_STATUS, *, before_1_
         )
 
     if before_1_34:
-        base = _largest([_add(*map(allocated, spec.containers)), *map(allocated, spec.init_containers)])
+        base = _largest([total(*map(allocated, spec.containers)), *map(allocated, spec.init_containers)])
     elif spec.resources and any(map(_is_pod_level, spec.resources.requests | spec.resources.limits)):
         admitted = _exact(spec.resources.requests) | _exact(status.allocated_resources)
         base = {name: admitted[name] for name in spec.resources.requests if _is_pod_level(name)}
     else:
         base = aggregate(spec, allocated)
-    return _add(base, {name: extra for name, extra in _exact(spec.overhead).items() if base.get(name)})
+    return total(base, {name: extra for name, extra in _exact(spec.overhead).items() if base.get(name)})
 
 
 def aggregate(spec: PodSpec, amount: Callable[[Container], Nanos]) -> Nanos:
@@ -50,10 +50,10 @@ def aggregate(spec: PodSpec, amount: Callable[[Container], Nanos]) -> Nanos:
     sidecars: Nanos = {}
     steps = []
     for container in spec.init_containers:
-        steps.append(_add(sidecars, amount(container)))
+        steps.append(total(sidecars, amount(container)))
         if container.is_sidecar:
             sidecars = steps[-1]
-    return _largest([_add(sidecars, *map(amount, spec.containers)), *steps])
+    return _largest([total(sidecars, *map(amount, spec.containers)), *steps])
 
 
 def resize_is_infeasible(status: PodStatus) -> bool:
@@ -77,13 +77,13 @@ def _scheduled(spec: PodSpec, status: PodStatus, side: Side) -> Nanos:
         desired = None if infeasible else getattr(wanted, side)
         return _largest(map(_exact, (desired, getattr(known.resources, side), allocated)))
 
-    total = aggregate(spec, lambda container: held(container.resources, statuses.get(container.name)))
+    summed = aggregate(spec, lambda container: held(container.resources, statuses.get(container.name)))
     if spec.resources:
         pod_level = held(spec.resources, status)
-        total |= {
+        summed |= {
             name: pod_level.get(name, 0) for name in getattr(spec.resources, side) if _is_pod_level(name)
         }
-    return total
+    return summed
 
 
 def _statuses(status: PodStatus) -> dict[str, ContainerStatus]:
@@ -103,12 +103,12 @@ def _exact(resources: Resources | None) -> Nanos:
     return exact
 
 
-def _add(*parts: Nanos) -> Nanos:
-    total: Nanos = {}
+def total(*parts: dict[str, int]) -> dict[str, int]:
+    summed: dict[str, int] = {}
     for part in parts:
-        for name, nanos in part.items():
-            total[name] = total.get(name, 0) + nanos
-    return total
+        for name, amount in part.items():
+            summed[name] = summed.get(name, 0) + amount
+    return summed
 
 
 def _largest(parts: Iterable[Nanos]) -> Nanos:
